@@ -1,0 +1,3 @@
+from smtplan.cli import main
+
+main()

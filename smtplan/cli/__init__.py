@@ -1,0 +1,93 @@
+"""The command line. Each command is the `command` of a module here, imported only when it is run."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from smtplan.cli.output import Status, show_diagnostics, tell, wants_json, write_json
+from smtplan.pddl.diagnostics import InputError
+
+_COMMANDS = [
+    "validate",
+    "equiv",
+    "check",
+    "solve",
+    "repair",
+    "prove",
+    "invariants",
+    "encode",
+    "recheck",
+    "refine",
+    "batch",
+    "dataset",
+]
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"smtplan.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Status:
+        # Caught here, since click would end with status 1 on a closed pipe, and that means "no".
+        try:
+            status: Status = super().invoke(ctx)
+            sys.stdout.flush()
+        except InputError as error:
+            show_diagnostics(error.diagnostics)
+            if wants_json(ctx):
+                diagnostics = [diagnostic.to_dict() for diagnostic in error.diagnostics]
+                details = {"kind": "input", "input": error.input, "message": str(error)}
+                write_json({"error": {**details, "diagnostics": diagnostics}})
+            return Status.UNUSABLE
+        except OSError as error:
+            tell(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")
+            if error.filename is None:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
+            return Status.UNUSABLE
+        return status
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="smtplan")
+def smtplan() -> None:
+    """Validate plans and compare PDDL problems with an SMT solver.
+
+    Exit status: 0 yes, 1 no, 2 unusable input, 3 unknown, 4 a fault of our own.
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and give its exit status."""
+    try:
+        return int(smtplan.main(arguments, "smtplan", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        return Status.UNUSABLE
+    except (click.Abort, KeyboardInterrupt):
+        return _INTERRUPTED
+    except Exception:
+        from traceback import format_exc
+
+        tell(
+            f"{format_exc()}\nThis is a bug in smtplan, not in your input. Please report it with the text above."
+        )
+        return Status.FAULT
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

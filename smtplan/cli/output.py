@@ -1,0 +1,75 @@
+"""Results go to standard output, and everything else to standard error."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import IntEnum
+
+import click
+
+from smtplan.pddl.diagnostics import Diagnostic
+from smtplan.results import Result
+
+JSON_REQUESTED = "smtplan.json"
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_COLOURS = {True: "green", False: "red", None: "yellow"}
+
+
+class Status(IntEnum):
+    YES = 0
+    NO = 1
+    UNUSABLE = 2
+    UNKNOWN = 3
+    FAULT = 4
+
+
+def harmless(text: str) -> str:
+    """Text from users and models must not steer the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str, colour: str | None = None) -> None:
+    click.secho(harmless(text), fg=colour)
+
+
+def tell(text: str, colour: str | None = None) -> None:
+    with suppress(OSError):
+        click.secho(harmless(text), fg=colour, err=True)
+
+
+def wants_json(ctx: click.Context) -> bool:
+    return bool(ctx.meta.get(JSON_REQUESTED))
+
+
+def write_json(value: object) -> None:
+    import json
+
+    click.echo(json.dumps(value, indent=2))
+
+
+def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        tell(str(diagnostic), "red" if diagnostic.level == "error" else "yellow")
+
+
+def report(result: Result) -> Status:
+    """Show a result as text, or as JSON under `--json`, and give the exit status."""
+    if wants_json(click.get_current_context()):
+        write_json(result.to_dict())
+    else:
+        show_diagnostics(result.warnings)
+        headline, _, rest = result.feedback().partition("\n")
+        say(headline, _COLOURS[result.verdict])
+        if rest:
+            say(rest)
+        for opinion in result.cross_check:
+            stance = {True: "agrees", False: "DISAGREES", None: "neither confirms nor denies"}[opinion.agrees]
+            detail = f": {opinion.detail}" if opinion.detail else ""
+            say(f"Cross-check: {opinion.oracle} {stance}{detail}", _COLOURS[opinion.agrees])
+    if any(opinion.agrees is False for opinion in result.cross_check):
+        tell("error: a cross-check disagrees. One of the two is wrong; please report this input.")
+        return Status.FAULT
+    return {True: Status.YES, False: Status.NO, None: Status.UNKNOWN}[result.verdict]

@@ -1,0 +1,98 @@
+"""Derived atoms of one state as terms: the stratified least fixpoint, for the atoms that are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+from smtplan.encodings.translator import Frame, Number, Translator
+from smtplan.pddl.formulas import Fact, signed_atoms
+from smtplan.pddl.model import Task
+from smtplan.solver.smtlib import Term, conjunction, disjunction, implication
+
+
+class Script(Protocol):
+    """Where an encoding keeps its variables and constraints."""
+
+    def declare(self, sort: str) -> Term:
+        """A fresh variable."""
+
+    def define(self, sort: str, term: Term) -> Term:
+        """A short name for the term."""
+
+    def require(self, term: Term) -> None: ...
+
+
+class DerivedFrame:
+    """A frame of basic atoms, completed with the derived ones.
+
+    A recursive atom is true exactly if its body is, and then the body must hold by atoms of lower
+    rank alone. Without the ranks a cycle could support itself. The constraints leave every basic
+    state exactly one value for each derived atom, so they may be asserted under either polarity.
+    """
+
+    def __init__(self, task: Task, basic: Frame, script: Script) -> None:
+        self._task, self._basic, self._script = task, basic, script
+        self._terms: dict[Fact, Term] = {}
+        self._ranks: dict[Fact, Term] = {}
+        self._pending: list[Fact] = []
+        domain = task.domain
+        self._cycles = {
+            name: stratum
+            for stratum in domain.strata
+            for name in stratum
+            if any(a.name in stratum for axiom in domain.derived[name] for a, _ in signed_atoms(axiom.body))
+        }
+
+    def number(self, fluent: Fact) -> Number:
+        return self._basic.number(fluent)
+
+    def fact(self, fact: Fact) -> Term:
+        term = self._term(fact)
+        while self._pending:
+            self._constrain(self._pending.pop())
+        return term
+
+    def _term(self, fact: Fact) -> Term:
+        if fact[0] not in self._task.domain.derived:
+            return self._basic.fact(fact)
+        if fact not in self._terms:
+            if fact[0] in self._cycles:
+                self._terms[fact], self._ranks[fact] = (
+                    self._script.declare("Bool"),
+                    self._script.declare("Real"),
+                )
+                self._pending.append(fact)
+            else:
+                self._terms[fact] = self._script.define("Bool", self._body(fact, self._term))
+        return self._terms[fact]
+
+    def _constrain(self, fact: Fact) -> None:
+        def earlier(other: Fact) -> Term:
+            term = self._term(other)
+            if other[0] not in self._cycles[fact[0]]:
+                return term
+            return conjunction((term, f"(< {self._ranks[other]} {self._ranks[fact]})"))
+
+        self._script.require(implication(self._body(fact, self._term), self._terms[fact]))
+        self._script.require(implication(self._terms[fact], self._body(fact, earlier)))
+
+    def _body(self, fact: Fact, lookup: Callable[[Fact], Term]) -> Term:
+        return disjunction(self._cases(fact, Translator(self._task, _View(lookup, self._basic))))
+
+    def _cases(self, fact: Fact, translator: Translator) -> Iterator[Term]:
+        for axiom in self._task.domain.derived[fact[0]]:
+            pairs = list(zip(axiom.parameters, fact[1:], strict=True))
+            if all(self._task.is_a(name, parameter.types) for parameter, name in pairs):
+                yield translator.condition(axiom.body, {parameter.name: name for parameter, name in pairs})
+
+
+class _View:
+    def __init__(self, lookup: Callable[[Fact], Term], numbers: Frame) -> None:
+        self._lookup, self._numbers = lookup, numbers
+
+    def fact(self, fact: Fact) -> Term:
+        return self._lookup(fact)
+
+    def number(self, fluent: Fact) -> Number:
+        return self._numbers.number(fluent)

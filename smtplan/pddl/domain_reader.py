@@ -1,0 +1,252 @@
+"""Read a domain."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from smtplan.pddl.declarations import (
+    is_name,
+    read_name,
+    read_objects,
+    read_parameters,
+    read_sections,
+    read_typed_list,
+)
+from smtplan.pddl.diagnostics import Diagnostic, counted
+from smtplan.pddl.formula_reader import COMPARISONS, CONNECTIVES, FormulaReader, Scope
+from smtplan.pddl.formulas import TRUE, And, Atom, Condition, Parameter, signed_atoms
+from smtplan.pddl.model import Action, Axiom, Domain, Effect, Update
+from smtplan.pddl.syntax import Document, Node
+
+_SECTIONS = (
+    ":predicates",
+    ":requirements",
+    ":types",
+    ":constants",
+    ":functions",
+    ":constraints",
+    ":derived",
+    ":action",
+)
+_UPDATES = frozenset({"assign", "increase", "decrease", "scale-up", "scale-down"})
+_ACTION_FIELDS = (":parameters", ":precondition", ":effect")
+
+
+def parse_domain(document: Document) -> Domain:
+    definition = document.definition("domain")
+    header = definition[1]
+    assert isinstance(header, Node)
+    sections = read_sections(document, definition, _SECTIONS)
+    types = _read_types(document, sections[":types"])
+    known = ["object", *types]
+    constants = read_objects(document, sections[":constants"], known, {})
+    heads = _axiom_heads(document, sections[":derived"], known)
+    predicates = _read_predicates(document, sections[":predicates"], known)
+    domain = Domain(
+        name=read_name(document, header, "domain"),
+        requirements=tuple(i for node in sections[":requirements"] for i in node[1:] if isinstance(i, str)),
+        types=types,
+        constants=constants,
+        predicates={**{name: parameters for _, name, parameters in heads}, **predicates},
+        functions=_read_functions(document, sections[":functions"], known),
+        actions={},
+    )
+    borrowed: dict[str, Diagnostic] = {}
+    reader = FormulaReader(document, domain, constants, borrowed)
+    axioms = tuple(_read_axiom(reader, *head) for head in heads)
+    reader.domain = domain = replace(domain, axioms=axioms)
+    _check_strata(document, domain, [node for node, _, _ in heads])
+    reader.domain = domain = replace(domain, actions=_read_actions(reader, sections[":action"]))
+    rules = tuple(rule for node in sections[":constraints"] for rule in reader.rules(node, 1))
+    return replace(domain, rules=rules, borrowed=borrowed, warnings=document.finish())
+
+
+def _read_types(document: Document, sections: list[Node]) -> dict[str, tuple[str, ...]]:
+    """A type may be declared under several parents, and a parent needs no declaration."""
+    parents: dict[str, tuple[str, ...]] = {}
+    for node in sections:
+        for index, above in read_typed_list(document, node, 1, None):
+            name = node[index]
+            if not isinstance(name, str) or not is_name(name):
+                document.expected("names of types", node, index)
+            elif len(above) > 1:
+                document.unsupported("types below an `either` type", node, index)
+            elif name != "object":
+                parents[name] = tuple(dict.fromkeys(parents.get(name, ()) + above))
+            elif above != ("object",):
+                document.error("type-hierarchy", "`object` is the root type and has no parent", node, index)
+    implicit = {name: ("object",) for above in parents.values() for name in above if name != "object"}
+    return parents | {name: above for name, above in implicit.items() if name not in parents}
+
+
+def _read_predicates(
+    document: Document, sections: list[Node], types: Collection[str]
+) -> dict[str, tuple[Parameter, ...]]:
+    predicates: dict[str, tuple[Parameter, ...]] = {}
+    for node in sections:
+        for index in range(1, len(node)):
+            _declare(document, predicates, "predicate", node, index, types)
+    return predicates
+
+
+def _read_functions(
+    document: Document, sections: list[Node], types: Collection[str]
+) -> dict[str, tuple[Parameter, ...]]:
+    functions: dict[str, tuple[Parameter, ...]] = {}
+    for node in sections:
+        for index, result in read_typed_list(document, node, 1, None):
+            if result not in (("number",), ("object",)):
+                document.unsupported("object fluents", node, index)
+            _declare(document, functions, "function", node, index, types)
+    return functions
+
+
+def _declare(
+    document: Document,
+    table: dict[str, tuple[Parameter, ...]],
+    kind: str,
+    parent: Node,
+    index: int,
+    types: Collection[str],
+) -> None:
+    node = parent[index]
+    if not isinstance(node, Node) or not is_name(node.head) or node.head in CONNECTIVES:
+        document.expected(f"a {kind} such as `(name ?x ?y)`", parent, index)
+        return
+    # The names in a declaration only count places, so they may repeat.
+    parameters = read_parameters(document, node, 1, types, distinct=False)
+    earlier = table.setdefault(node.head, parameters)
+    if earlier is not parameters:
+        same = [p.types for p in earlier] == [p.types for p in parameters]
+        report = document.warn if same else document.error
+        report("duplicate", f"{kind} `{node.head}` is declared twice", node, 0, "remove or rename one")
+
+
+def _axiom_heads(
+    document: Document, sections: list[Node], types: Collection[str]
+) -> list[tuple[Node, str, tuple[Parameter, ...]]]:
+    heads = []
+    for node in sections:
+        if len(node) == 3 and isinstance(head := node[1], Node) and is_name(head.head):
+            heads.append((node, head.head, read_parameters(document, head, 1, types)))
+        else:
+            document.expected("`(:derived (NAME VARIABLES) CONDITION)`", node)
+    return heads
+
+
+def _read_axiom(reader: FormulaReader, node: Node, name: str, parameters: tuple[Parameter, ...]) -> Axiom:
+    assert reader.domain
+    if (arity := len(reader.domain.predicates[name])) != len(parameters):
+        reader.document.error("arity", f"`{name}` is declared with {counted(arity, 'argument')}", node, 1)
+    return Axiom(name, parameters, reader.condition(node, 2, {p.name: p for p in parameters}))
+
+
+def _check_strata(document: Document, domain: Domain, nodes: list[Node]) -> None:
+    stratum_of = {name: stratum for stratum in domain.strata for name in stratum}
+    for axiom, node in zip(domain.axioms, nodes, strict=True):
+        for atom, positive in signed_atoms(axiom.body):
+            if not positive and atom.name in stratum_of[axiom.predicate]:
+                message = f"`{axiom.predicate}` depends on itself through the negation of `{atom.name}`"
+                document.error("unstratified", message, node, 1)
+
+
+def _read_actions(reader: FormulaReader, sections: list[Node]) -> dict[str, Action]:
+    actions: dict[str, Action] = {}
+    for node in sections:
+        if len(node) < 2 or not isinstance(name := node[1], str) or not is_name(name):
+            reader.document.expected("`(:action NAME ...)`", node)
+            continue
+        if name in actions:
+            reader.document.error("duplicate", f"action `{name}` is declared twice", node, 1, "rename one")
+        actions[name] = _read_action(reader, name, node)
+    return actions
+
+
+def _read_action(reader: FormulaReader, name: str, node: Node) -> Action:
+    assert reader.domain
+    document = reader.document
+    places: dict[str, int] = {}
+    for index in range(2, len(node), 2):
+        key = node[index]
+        if key == ":vars":
+            document.unsupported("`:vars` in actions", node, index)
+        elif not isinstance(key, str) or key not in _ACTION_FIELDS or key in places:
+            document.expected("`:parameters`, `:precondition` or `:effect`, once each", node, index)
+        elif index + 1 == len(node):
+            document.expected(f"a value after `{key}`", node, index)
+        else:
+            places[key] = index + 1
+    parameters: tuple[Parameter, ...] = ()
+    if ":parameters" in places:
+        if isinstance(listed := node[places[":parameters"]], Node):
+            parameters = read_parameters(document, listed, 0, reader.domain.supertypes)
+        else:
+            document.expected("a list of parameters in brackets", node, places[":parameters"])
+    scope = {parameter.name: parameter for parameter in parameters}
+    precondition = (
+        reader.condition(node, places[":precondition"], scope) if ":precondition" in places else TRUE
+    )
+    effects = (
+        list(_read_effects(reader, node, places[":effect"], scope, (), TRUE)) if ":effect" in places else []
+    )
+    return Action(
+        name,
+        parameters,
+        precondition,
+        tuple(effect for effect in effects if isinstance(effect, Effect)),
+        tuple(effect for effect in effects if isinstance(effect, Update)),
+    )
+
+
+def _read_effects(
+    reader: FormulaReader,
+    parent: Node,
+    index: int,
+    scope: Scope,
+    variables: tuple[Parameter, ...],
+    when: Condition,
+) -> Iterator[Effect | Update]:
+    """Flatten an effect: each change carries the quantifiers and conditions that stood around it."""
+    assert reader.domain
+    node = parent[index]
+    if not node:
+        return
+    if not isinstance(node, Node):
+        reader.document.expected("an effect", parent, index)
+        return
+    head = node.head
+    is_operator = head not in reader.domain.predicates or Node in map(type, node)
+    if head == "and":
+        for each in range(1, len(node)):
+            yield from _read_effects(reader, node, each, scope, variables, when)
+    elif head == "forall":
+        if bound := reader.bind(node, scope):
+            yield from _read_effects(reader, node, 2, bound[1], variables + bound[0], when)
+    elif head == "when" and is_operator:
+        if reader.has_operands(node, 2):
+            condition = reader.condition(node, 1, scope)
+            both = condition if when == TRUE else And((when, condition))
+            yield from _read_effects(reader, node, 2, scope, variables, both)
+    elif head in _UPDATES and is_operator:
+        if reader.has_operands(node, 2):
+            yield Update(
+                head, reader.fluent(node, 1, scope), reader.expression(node, 2, scope), variables, when
+            )
+    elif head in ("oneof", "probabilistic") and is_operator:
+        reader.document.unsupported("nondeterministic effects", node, 0)
+    elif head != "not":
+        yield Effect(_changed_atom(reader, parent, index, scope), True, variables, when)
+    elif reader.has_operands(node, 1):
+        yield Effect(_changed_atom(reader, node, 1, scope), False, variables, when)
+
+
+def _changed_atom(reader: FormulaReader, parent: Node, index: int, scope: Scope) -> Atom:
+    assert reader.domain
+    node = parent[index]
+    if not isinstance(node, Node) or node.head in CONNECTIVES or node.head in COMPARISONS:
+        reader.document.expected("a fact to add or delete", parent, index)
+        return Atom("?")
+    if node.head in reader.domain.derived:
+        reader.document.error("derived-fact", f"`{node.head}` is derived, so no action may change it", node)
+    return reader.atom(node, scope)

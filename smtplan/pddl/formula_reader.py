@@ -1,0 +1,299 @@
+"""Read conditions, numeric expressions and rules, and check them against what is declared."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import TypeAlias
+
+from smtplan.pddl.declarations import UNKNOWN_TYPE, is_name, read_parameters
+from smtplan.pddl.diagnostics import Diagnostic, counted
+from smtplan.pddl.formulas import (
+    TEMPORAL_OPERATORS,
+    TRUE,
+    And,
+    Arithmetic,
+    Atom,
+    Compare,
+    Condition,
+    Did,
+    Equal,
+    Exists,
+    Expression,
+    Fluent,
+    Forall,
+    Imply,
+    Not,
+    Or,
+    Parameter,
+    Temporal,
+)
+from smtplan.pddl.limits import MAX_DIGITS
+from smtplan.pddl.model import TOTAL_COST, TOTAL_TIME, Domain, Rule
+from smtplan.pddl.syntax import Document, Node
+from smtplan.pddl.writer import write
+
+Scope: TypeAlias = Mapping[str, Parameter]
+"""Variables as written, to the parameters that they stand for."""
+
+is_number = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?").fullmatch
+
+COMPARISONS = frozenset({"<", "<=", "=", ">=", ">"})
+CONNECTIVES = frozenset({"and", "or", "not", "imply", "forall", "exists"})
+_OPERAND_COUNTS = {"+": (2, None), "*": (2, None), "-": (1, 2), "/": (2, 2)}
+
+
+class FormulaReader:
+    """Reads on after a defect, with a stand-in for the bad part, so that one run finds them all.
+
+    Without a domain it checks syntax alone. With `borrowed`, as in a domain, undeclared objects are
+    collected there for the problem to declare.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        domain: Domain | None,
+        objects: Mapping[str, str],
+        borrowed: dict[str, Diagnostic] | None = None,
+    ) -> None:
+        self.document, self.domain, self.objects, self.borrowed = document, domain, objects, borrowed
+
+    def condition(self, parent: Node, index: int, scope: Scope, temporal: bool = False) -> Condition:
+        node = parent[index]
+        if not isinstance(node, Node) or (node and not node.head):
+            self.document.expected("a condition such as `(on a b)`", parent, index)
+            return TRUE
+        if not node:
+            return TRUE
+        head = node.head
+        if head in CONNECTIVES:
+            return self._connective(node, scope, temporal)
+        if head in COMPARISONS:
+            return self._comparison(node, scope)
+        if not self._names_predicate(node):
+            operator = "at end" if node[:2] == ["at", "end"] else head
+            if head == "preference":
+                self.document.unsupported("preferences", node, 0)
+                return TRUE
+            if operator in TEMPORAL_OPERATORS or operator == "did":
+                if temporal:
+                    return (
+                        self._did(node, scope) if operator == "did" else self._temporal(operator, node, scope)
+                    )
+                message = f"`{operator}` is about a whole run, and only a rule may use it"
+                self.document.error("misplaced-operator", message, node, 0, "move it to `:constraints`")
+                return TRUE
+        return self.atom(node, scope)
+
+    def rules(self, node: Node, start: int) -> list[Rule]:
+        """One rule for each conjunct, unless `(:rule NAME F)` keeps them together."""
+        found: list[Rule] = []
+        for index in range(start, len(node)):
+            item = node[index]
+            if isinstance(item, Node) and item.head == "and":
+                found += self.rules(item, 1)
+            elif isinstance(item, Node) and item.head == ":rule":
+                if len(item) == 3 and isinstance(item[1], str) and is_name(item[1]):
+                    found.append(Rule(item[1], self.condition(item, 2, {}, temporal=True)))
+                else:
+                    self.document.expected("`(:rule NAME FORMULA)`", item)
+            else:
+                formula = self.condition(node, index, {}, temporal=True)
+                found.append(Rule(write(formula), formula))
+        return found
+
+    def atom(self, node: Node, scope: Scope) -> Atom:
+        signatures = self.domain.predicates if self.domain else None
+        return Atom(node.head, self._arguments(node, scope, "predicate", signatures))
+
+    def fluent(self, parent: Node, index: int, scope: Scope) -> Fluent:
+        node = parent[index]
+        if isinstance(node, str):
+            # A function without arguments may stand without brackets.
+            if not is_name(node) or is_number(node):
+                self.document.expected("a fluent such as `(fuel ?x)`", parent, index)
+            elif self.domain and self.domain.functions.get(node) != ():
+                self.document.unknown("function", self.domain.functions, parent, index)
+            return Fluent(node)
+        signatures = self.domain.functions if self.domain else None
+        return Fluent(node.head, self._arguments(node, scope, "function", signatures))
+
+    def expression(self, parent: Node, index: int, scope: Scope, metric: bool = False) -> Expression:
+        node = parent[index]
+        if isinstance(node, str) and is_number(node):
+            return self.number(parent, index)
+        name, bare = (node, True) if isinstance(node, str) else (node.head, len(node) == 1)
+        if metric and bare and name == TOTAL_TIME[0]:
+            return Fluent(name)
+        if metric and name == "is-violated":
+            self.document.unsupported("preferences", parent, index)
+            return Fraction(0)
+        if isinstance(node, str) or name not in _OPERAND_COUNTS:
+            return self.fluent(parent, index, scope)
+        operands = tuple([self.expression(node, i, scope, metric) for i in range(1, len(node))])
+        fewest, most = _OPERAND_COUNTS[name]
+        if not fewest <= len(operands) <= (most or len(operands)):
+            self.document.expected(f"two operands for `{name}`", node)
+        return Arithmetic(name, operands)
+
+    def number(self, parent: Node, index: int) -> Fraction:
+        text = parent[index]
+        if isinstance(text, Node) and text.head == "/" and len(text) == 3:
+            if divisor := self.number(text, 2):
+                return self.number(text, 1) / divisor
+        elif isinstance(text, str) and is_number(text):
+            digits, _, exponent = text.partition("e")
+            if len(text) <= MAX_DIGITS and len(digits) + abs(int(exponent or 0)) <= MAX_DIGITS:
+                return Fraction(text)
+            self.document.error("limit-number", f"this number has over {MAX_DIGITS:,} digits", parent, index)
+            return Fraction(1)
+        self.document.expected("a number", parent, index)
+        return Fraction(1)
+
+    def bind(self, node: Node, scope: Scope) -> tuple[tuple[Parameter, ...], Scope] | None:
+        """The variables of a quantifier and the scope inside it. One that would shadow another is renamed."""
+        if len(node) != 3 or not isinstance(node[1], Node):
+            self.document.expected(f"`({node.head} (VARIABLES) BODY)`", node)
+            return None
+        written = read_parameters(self.document, node[1], 0, self.domain.supertypes if self.domain else None)
+        inner = dict(scope)
+        taken = {parameter.name for parameter in scope.values()}
+        for variable in written:
+            name = variable.name
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            if variable.name in scope:
+                inner[f" {scope[variable.name].name}"] = scope[
+                    variable.name
+                ]  # hidden, but its name stays taken
+            inner[variable.name] = Parameter(name, variable.types)
+        return tuple(inner[variable.name] for variable in written), inner
+
+    def has_operands(self, node: Node, count: int) -> bool:
+        if len(node) != count + 1:
+            self.document.expected(f"{counted(count, 'operand')} for `{node.head}`", node)
+        return len(node) == count + 1
+
+    def _connective(self, node: Node, scope: Scope, temporal: bool) -> Condition:
+        head = node.head
+        if head in ("forall", "exists"):
+            if not (bound := self.bind(node, scope)):
+                return TRUE
+            body = self.condition(node, 2, bound[1], temporal)
+            return Forall(bound[0], body) if head == "forall" else Exists(bound[0], body)
+        operands = tuple([self.condition(node, i, scope, temporal) for i in range(1, len(node))])
+        if head in ("and", "or"):
+            return And(operands) if head == "and" else Or(operands)
+        if head == "not":
+            return Not(operands[0]) if self.has_operands(node, 1) else TRUE
+        return Imply(*operands) if self.has_operands(node, 2) else TRUE
+
+    def _names_predicate(self, node: Node) -> bool:
+        """A declared predicate wins over an operator of its name, wherever its arguments are terms."""
+        declared = self.domain is None or node.head in self.domain.predicates
+        return declared and Node not in map(type, node)
+
+    def _comparison(self, node: Node, scope: Scope) -> Condition:
+        if not self.has_operands(node, 2):
+            return TRUE
+        if node.head == "=" and not (self._is_numeric(node[1]) or self._is_numeric(node[2])):
+            return Equal(self._term(node, 1, scope)[0], self._term(node, 2, scope)[0])
+        return Compare(node.head, self.expression(node, 1, scope), self.expression(node, 2, scope))
+
+    def _is_numeric(self, item: Node | str) -> bool:
+        if isinstance(item, Node):
+            return True
+        is_function = self.domain is not None and self.domain.functions.get(item) == ()
+        return item not in self.objects and (is_function or bool(is_number(item)))
+
+    def _temporal(self, operator: str, node: Node, scope: Scope) -> Condition:
+        times, formulas = TEMPORAL_OPERATORS[operator]
+        start = len(operator.split())
+        if len(node) != start + times + formulas:
+            self.document.expected(f"`({operator}{' TIME' * times}{' FORMULA' * formulas})`", node)
+            return TRUE
+        bounds = tuple(self.number(node, start + i) for i in range(times))
+        if any(bound < 0 for bound in bounds):
+            self.document.expected("times of 0 or more", node)
+        operands = tuple(
+            [self.condition(node, i, scope, temporal=True) for i in range(start + times, len(node))]
+        )
+        return Temporal(operator, operands, bounds)
+
+    def _did(self, node: Node, scope: Scope) -> Condition:
+        step = node[-1]
+        if len(node) != 2 or not isinstance(step, Node):
+            self.document.expected("`(did (ACTION ARGUMENTS))`", node)
+            return TRUE
+        signatures = {name: a.parameters for name, a in self.domain.actions.items()} if self.domain else None
+        return Did(step.head, self._arguments(step, scope, "action", signatures))
+
+    def _arguments(
+        self, node: Node, scope: Scope, kind: str, signatures: Mapping[str, tuple[Parameter, ...]] | None
+    ) -> tuple[str, ...]:
+        name = node.head
+        signature = signatures.get(name) if signatures else None
+        if signature is None:
+            if not is_name(name):
+                self.document.expected(f"the name of a {kind}", node, 0 if node else None)
+                return ()
+            if signatures is not None:
+                advice = "declare it in the domain's `:functions`" if name == TOTAL_COST[0] else None
+                self.document.unknown(kind, signatures, node, 0, advice)
+        elif len(signature) != len(node) - 1:
+            message = f"`{self.document.text_of(node)}` has {counted(len(node) - 1, 'argument')}"
+            form = " ".join([name, *(parameter.name for parameter in signature)])
+            self.document.error(
+                "arity", f"{message}, not {len(signature)}", node, fix=f"the form is `({form})`"
+            )
+            signature = None
+        args = []
+        for index in range(1, len(node)):
+            term, declared = self._term(node, index, scope)
+            args.append(term)
+            if signature and declared:
+                self._check_type(node, index, declared, signature[index - 1].types)
+        return tuple(args)
+
+    def _check_type(self, node: Node, index: int, declared: str, wanted: tuple[str, ...]) -> None:
+        assert self.domain
+        if declared in wanted or UNKNOWN_TYPE in (declared, *wanted):
+            return
+        if self.domain.supertypes[declared].isdisjoint(wanted):
+            message = f"`{node[index]}` has type {declared}, but argument {index} of `{node.head}` needs"
+            report = self.document.error if self.borrowed is None else self.document.warn
+            fix = "check the order of the arguments, and the object's type"
+            report("argument-type", f"{message} type {' or '.join(wanted)}", node, index, fix)
+
+    def _term(self, node: Node, index: int, scope: Scope) -> tuple[str, str | None]:
+        """The term, and its type if it is a declared object."""
+        name = node[index]
+        if isinstance(name, Node):
+            self.document.expected("an object or a variable", node, index)
+            return "?", None
+        if declared := self.objects.get(name):
+            return name, declared
+        if name in scope:
+            return scope[name].name, None
+        if name[0] == "?":
+            visible = [variable for variable in scope if variable[0] == "?"]
+            self.document.unknown(
+                "variable", visible, node, index, "bind it as a parameter or by a quantifier"
+            )
+        elif self.domain and is_number(name):
+            fix = "declare an object for each number, such as `n3`, or use a numeric fluent"
+            self.document.error(
+                "number-as-object", f"the number {name} is used as an object", node, index, fix
+            )
+        elif not is_name(name) and not is_number(name):
+            self.document.expected("an object or a variable", node, index)
+        elif self.borrowed is not None:
+            if name not in self.borrowed:
+                message = f"the domain uses `{name}`, which is not among its constants"
+                self.borrowed[name] = self.document.place("borrowed-object", message, node, index)
+        elif self.domain:
+            self.document.unknown("object", self.objects, node, index, "add it to `:objects`")
+        return name, None

@@ -1,0 +1,273 @@
+"""What a plan means, with no solver. Every encoding is tested against this.
+
+A comparison that reads an undefined fluent or divides by zero is neither true nor false, and the
+connectives follow Kleene's logic: `(or T U)` is true, `(and F U)` is false, `(not U)` is undefined.
+Only a true condition is met.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from fractions import Fraction
+from math import prod
+from typing import NamedTuple
+
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.formulas import (
+    UNBOUND,
+    And,
+    Arithmetic,
+    Atom,
+    Binding,
+    Compare,
+    Condition,
+    Equal,
+    Exists,
+    Expression,
+    Fact,
+    Fluent,
+    Forall,
+    Imply,
+    Not,
+    Or,
+    Parameter,
+)
+from smtplan.pddl.limits import MAX_DIGITS
+from smtplan.pddl.matching import FactIndex, candidates
+from smtplan.pddl.model import TOTAL_TIME, Task
+from smtplan.pddl.steps import Step, malformation
+from smtplan.pddl.writer import write, write_fact
+
+COMPARISONS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
+UPDATE_OPERATIONS = {"increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
+_TOO_LARGE = 10**MAX_DIGITS
+
+
+class Change(NamedTuple):
+    """What one step does. No fact is in both sets."""
+
+    added: set[Fact]
+    deleted: set[Fact]
+    values: dict[Fact, Fraction]
+
+
+class Inapplicable(Exception):
+    """The step cannot be taken in this state; the message says why."""
+
+
+class State:
+    """The true facts, static ones included and derived ones not, and the defined fluents."""
+
+    __slots__ = ("_derived", "facts", "task", "values")
+
+    def __init__(self, task: Task, facts: Set[Fact], values: Mapping[Fact, Fraction]) -> None:
+        self.task, self.facts, self.values = task, facts, values
+        self._derived: set[Fact] | None = None
+
+    @classmethod
+    def initial(cls, task: Task) -> State:
+        return cls(task, task.problem.init, task.values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, State) and self.facts == other.facts and self.values == other.values
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.facts), frozenset(self.values.items())))
+
+    def __repr__(self) -> str:
+        values = [f"(= {write_fact(fluent)} {write(value)})" for fluent, value in sorted(self.values.items())]
+        return f"<State {' '.join([*map(write_fact, sorted(self.facts)), *values])}>"
+
+    def holds(self, condition: Condition, binding: Binding = UNBOUND) -> bool:
+        return self.truth(condition, binding) is True
+
+    def truth(self, condition: Condition, binding: Binding) -> bool | None:
+        match condition:
+            case Atom():
+                is_derived = condition.name in self.task.domain.derived
+                return condition.ground(binding) in (self.derived() if is_derived else self.facts)
+            case And(operands):
+                return _fold((self.truth(part, binding) for part in operands), decisive=False)
+            case Or(operands):
+                return _fold((self.truth(part, binding) for part in operands), decisive=True)
+            case Not(operand):
+                truth = self.truth(operand, binding)
+                return None if truth is None else not truth
+            case Imply(premise, conclusion):
+                return self.truth(Or((Not(premise), conclusion)), binding)
+            case Forall(variables, body) | Exists(variables, body):
+                truths = (self.truth(body, inner) for inner in self.task.bindings(variables, binding))
+                return _fold(truths, decisive=isinstance(condition, Exists))
+            case Equal(left, right):
+                return binding.get(left, left) == binding.get(right, right)
+            case Compare(comparison, first, second):
+                a, b = self.value(first, binding), self.value(second, binding)
+                return None if a is None or b is None else COMPARISONS[comparison](a, b)
+        raise TypeError(f"{write(condition)} is about a run, not a state")
+
+    def value(self, expression: Expression, binding: Binding = UNBOUND) -> Fraction | None:
+        if isinstance(expression, Fluent):
+            return self.values.get(expression.ground(binding))
+        if not isinstance(expression, Arithmetic):
+            return expression
+        numbers = [n for part in expression.operands if (n := self.value(part, binding)) is not None]
+        return calculate(expression.operator, numbers) if len(numbers) == len(expression.operands) else None
+
+    def derived(self) -> Set[Fact]:
+        """The derived facts: the least fixpoint, one stratum after another."""
+        if self._derived is None:
+            found: set[Fact] = set()
+            self._derived = found
+            index = FactIndex(self.facts)
+            for stratum in self.task.domain.strata:
+                while fresh := set(self._consequences(stratum, index)) - found:
+                    found |= fresh
+                    for fact in fresh:
+                        index.add(fact)
+        return self._derived
+
+    def _consequences(self, stratum: Iterable[str], index: FactIndex) -> Iterator[Fact]:
+        for name in stratum:
+            for axiom in self.task.domain.derived[name]:
+                for variables, body in _cases(axiom.parameters, axiom.body):
+                    for binding in candidates(self.task, variables, body, index, {}):
+                        if self.holds(body, binding):
+                            yield (name, *[binding[parameter.name] for parameter in axiom.parameters])
+
+    def change(self, step: Step) -> Change:
+        """What a well-formed step does here. Everything is read in this state, before the step."""
+        action = self.task.domain.actions[step.action]
+        binding = action.bind(step.args)
+        if not self.holds(action.precondition, binding):
+            raise Inapplicable("its precondition does not hold")
+        added: set[Fact] = set()
+        deleted: set[Fact] = set()
+        for effect in action.effects:
+            for inner in self._firings(effect.variables, effect.condition, binding):
+                (added if effect.adds else deleted).add(effect.atom.ground(inner))
+        updates: defaultdict[Fact, list[tuple[str, Fraction]]] = defaultdict(list)
+        for update in action.updates:
+            for inner in self._firings(update.variables, update.condition, binding):
+                fluent, amount = update.fluent.ground(inner), self.value(update.value, inner)
+                if amount is None:
+                    raise Inapplicable(f"its effect on {write_fact(fluent)} reads an undefined value")
+                updates[fluent].append((update.operator, amount))
+        values = {fluent: _updated(fluent, self.values.get(fluent), each) for fluent, each in updates.items()}
+        return Change(added, deleted - added, values)
+
+    def _firings(self, variables: Sequence[Parameter], when: Condition, outer: Binding) -> Iterator[Binding]:
+        for binding in self.task.bindings(variables, outer):
+            truth = self.truth(when, binding)
+            if truth is None:
+                raise Inapplicable(f"the condition {write(when)} of an effect reads an undefined value")
+            if truth:
+                yield binding
+
+    def after(self, step: Step) -> State | None:
+        """The state that a well-formed step leads to, or None if it cannot be taken."""
+        try:
+            added, deleted, values = self.change(step)
+        except Inapplicable:
+            return None
+        facts = frozenset(self.facts).difference(deleted).union(added)
+        return State(self.task, facts, {**self.values, **values} if values else self.values)
+
+    def successors(self) -> Iterator[tuple[Step, State]]:
+        """Every step that can be taken, with the state after it, in a repeatable order."""
+        index = FactIndex(sorted([*self.facts, *self.derived()]))
+        for action in self.task.domain.actions.values():
+            for binding in candidates(self.task, action.parameters, action.precondition, index, {}):
+                step = Step(action.name, [binding[parameter.name] for parameter in action.parameters])
+                if (state := self.after(step)) is not None:
+                    yield step, state
+
+    def cost(self, steps: int) -> Fraction | None:
+        """The cost of a plan of so many steps that ends here, or None if the metric is undefined."""
+        metric = self.task.problem.metric
+        if metric is None:
+            return Fraction(steps)
+        return State(self.task, self.facts, {TOTAL_TIME: Fraction(steps), **self.values}).value(
+            metric.expression
+        )
+
+
+def trace(start: State, steps: Iterable[Step]) -> list[State]:
+    """The states that a plan passes, as far as its steps can be taken."""
+    states = [start]
+    for step in steps:
+        state = None if malformation(start.task, step) else states[-1].after(step)
+        if state is None:
+            break
+        states.append(state)
+    return states
+
+
+def replay(start: State, steps: Iterable[Step]) -> Iterator[State]:
+    """Like `trace` for well-formed steps, without copies: each state is good only until the next."""
+    facts, values = set(start.facts), dict(start.values)
+    yield (state := State(start.task, facts, values))
+    for step in steps:
+        try:
+            change = state.change(step)
+        except Inapplicable:
+            return
+        facts -= change.deleted
+        facts |= change.added
+        values |= change.values
+        yield (state := State(start.task, facts, values))
+
+
+def calculate(operation: str, numbers: Sequence[Fraction]) -> Fraction | None:
+    match operation, numbers:
+        case "+", _:
+            result = sum(numbers[1:], numbers[0])
+        case "*", _:
+            result = prod(numbers[1:], start=numbers[0])
+        case "-", [only]:
+            result = -only
+        case "-", _:
+            result = numbers[0] - numbers[1]
+        case _:
+            if numbers[1] == 0:
+                return None
+            result = numbers[0] / numbers[1]
+    if max(abs(result.numerator), result.denominator) >= _TOO_LARGE:
+        raise InputError.of("plan", "limit-number", f"a number grows past the limit of {MAX_DIGITS:,} digits")
+    return result
+
+
+def _updated(fluent: Fact, old: Fraction | None, updates: list[tuple[str, Fraction]]) -> Fraction:
+    """Increases and decreases add up, scalings multiply, assignments must agree, and kinds do not mix."""
+    kinds = {kind for kind, _ in updates}
+    if kinds == {"assign"} and len(set(updates)) == 1:
+        return updates[0][1]
+    if not (kinds <= {"increase", "decrease"} or kinds <= {"scale-up", "scale-down"}):
+        raise Inapplicable(f"its effects on {write_fact(fluent)} conflict")
+    if old is None:
+        raise Inapplicable(f"it changes {write_fact(fluent)}, which is undefined")
+    for kind, amount in updates:
+        old = calculate(UPDATE_OPERATIONS[kind], [old, amount])
+        if old is None:
+            raise Inapplicable(f"it divides {write_fact(fluent)} by zero")
+    return old
+
+
+def _fold(truths: Iterable[bool | None], decisive: bool) -> bool | None:
+    result: bool | None = not decisive
+    for truth in truths:
+        if truth is decisive:
+            return decisive
+        if truth is None:
+            result = None
+    return result
+
+
+def _cases(
+    variables: tuple[Parameter, ...], body: Condition
+) -> list[tuple[tuple[Parameter, ...], Condition]]:
+    """A body split at its outer `or` and `exists`, so that each case can be matched against facts."""
+    if isinstance(body, Or):
+        return [case for operand in body.operands for case in _cases(variables, operand)]
+    return _cases(variables + body.variables, body.body) if isinstance(body, Exists) else [(variables, body)]

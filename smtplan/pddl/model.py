@@ -1,0 +1,240 @@
+"""Domains, problems, and the task that one of each makes. All are immutable once built."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+
+from smtplan.pddl.diagnostics import Diagnostic
+from smtplan.pddl.formulas import (
+    TRUE,
+    Atom,
+    Binding,
+    Condition,
+    Expression,
+    Fact,
+    Fluent,
+    Parameter,
+    signed_atoms,
+    terms,
+)
+from smtplan.pddl.source import Source
+
+TOTAL_COST: Fact = ("total-cost",)
+TOTAL_TIME: Fact = ("total-time",)
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """For all `variables`, when `condition` holds, add or delete `atom`."""
+
+    atom: Atom
+    adds: bool
+    variables: tuple[Parameter, ...] = ()
+    condition: Condition = TRUE
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """For all `variables`, when `condition` holds, change `fluent`."""
+
+    operator: str  # assign, increase, decrease, scale-up or scale-down
+    fluent: Fluent
+    value: Expression
+    variables: tuple[Parameter, ...] = ()
+    condition: Condition = TRUE
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    parameters: tuple[Parameter, ...]
+    precondition: Condition
+    effects: tuple[Effect, ...]
+    updates: tuple[Update, ...] = ()
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters)
+
+    def bind(self, args: Sequence[str]) -> dict[str, str]:
+        return dict(zip(self._names, args, strict=True))
+
+    def formulas(self) -> Iterator[Condition | Expression]:
+        yield self.precondition
+        for effect in self.effects:
+            yield from (effect.condition, effect.atom)
+        for update in self.updates:
+            yield from (update.condition, update.fluent, update.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Axiom:
+    """One way to derive a predicate. A predicate may have several."""
+
+    predicate: str
+    parameters: tuple[Parameter, ...]
+    body: Condition
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A formula over the whole run. A rule that was given no name is named by its text."""
+
+    name: str
+    formula: Condition
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    direction: str  # minimize or maximize
+    expression: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """`(oneof ...)` or `(or ...)` in an uncertain initial state."""
+
+    exactly_one: bool
+    options: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Domain:
+    """A PDDL domain.
+
+    The types in a predicate's declaration bind problems only. An action with wider parameters may
+    make an atom true that they do not allow, so no proof may rest on them.
+    """
+
+    name: str
+    requirements: tuple[str, ...]
+    types: Mapping[str, tuple[str, ...]]  # each type but `object`, to its parents
+    constants: Mapping[str, str]  # name to type
+    predicates: Mapping[str, tuple[Parameter, ...]]
+    functions: Mapping[str, tuple[Parameter, ...]]
+    actions: Mapping[str, Action]
+    axioms: tuple[Axiom, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    warnings: tuple[Diagnostic, ...] = field(default=(), compare=False, repr=False)
+    # Objects that it uses and leaves to the problem to declare, each with the place of its first use.
+    borrowed: Mapping[str, Diagnostic] = field(default_factory=dict, compare=False, repr=False)
+
+    def __hash__(self) -> int:
+        return hash((self.name, len(self.actions), len(self.predicates)))
+
+    @cached_property
+    def supertypes(self) -> Mapping[str, frozenset[str]]:
+        """Each type to itself and all above it."""
+        return {name: frozenset(_closure(name, self.types) | {"object"}) for name in ("object", *self.types)}
+
+    @cached_property
+    def derived(self) -> Mapping[str, tuple[Axiom, ...]]:
+        names = dict.fromkeys(axiom.predicate for axiom in self.axioms)
+        return {name: tuple(axiom for axiom in self.axioms if axiom.predicate == name) for name in names}
+
+    @cached_property
+    def strata(self) -> tuple[frozenset[str], ...]:
+        """The derived predicates in mutually recursive sets, each after those that it reads."""
+        reads = {
+            name: [a.name for axiom in axioms for a, _ in signed_atoms(axiom.body) if a.name in self.derived]
+            for name, axioms in self.derived.items()
+        }
+        below = {name: _closure(name, reads) for name in reads}
+        ordered = sorted(reads, key=lambda name: len(below[name]))
+        return tuple(dict.fromkeys(frozenset(p for p in below[name] if name in below[p]) for name in ordered))
+
+    @cached_property
+    def static_predicates(self) -> frozenset[str]:
+        """Those that no action changes. A derived predicate is never static."""
+        changed = {effect.atom.name for action in self.actions.values() for effect in action.effects}
+        return frozenset(self.predicates.keys() - changed - self.derived.keys())
+
+    @cached_property
+    def static_functions(self) -> frozenset[str]:
+        changed = {update.fluent.name for action in self.actions.values() for update in action.updates}
+        return frozenset(self.functions.keys() - changed)
+
+    @cached_property
+    def named_objects(self) -> frozenset[str]:
+        """Every object that the domain names, declared as a constant or not."""
+        used = {term for formula in self.formulas() for term in terms(formula) if term[0] != "?"}
+        return frozenset(used | self.constants.keys())
+
+    def formulas(self) -> Iterator[Condition | Expression]:
+        for action in self.actions.values():
+            yield from action.formulas()
+        yield from (axiom.body for axiom in self.axioms)
+        yield from (rule.formula for rule in self.rules)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A PDDL problem. The start is uncertain if it has `unknown` facts or `choices`."""
+
+    name: str
+    domain_name: str
+    objects: Mapping[str, str]  # name to type, without the domain's constants
+    init: frozenset[Fact]
+    goal: Condition
+    values: Mapping[Fact, Fraction] = field(default_factory=dict)
+    metric: Metric | None = None
+    rules: tuple[Rule, ...] = ()
+    unknown: frozenset[Fact] = frozenset()
+    choices: tuple[Choice, ...] = ()
+    warnings: tuple[Diagnostic, ...] = field(default=(), compare=False, repr=False)
+    # Set by the reader alone, so that a copy made with `replace` does not inherit them.
+    source: Source | None = field(default=None, init=False, compare=False, repr=False)
+    checked_against: Domain | None = field(default=None, init=False, compare=False, repr=False)
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.init))
+
+    @property
+    def uncertain(self) -> bool:
+        return bool(self.unknown or self.choices)
+
+
+class Task:
+    """A problem together with the domain that it fits."""
+
+    def __init__(self, domain: Domain, problem: Problem) -> None:
+        self.domain = domain
+        self.problem = problem
+        self.objects: Mapping[str, str] = {**domain.constants, **problem.objects}
+        self.values: Mapping[Fact, Fraction] = problem.values
+        if domain.functions.get(TOTAL_COST[0]) == ():
+            self.values = {TOTAL_COST: Fraction(0), **problem.values}
+        self.rules = domain.rules + problem.rules
+        self.warnings = domain.warnings + problem.warnings
+        self._members: dict[tuple[str, ...], tuple[str, ...]] = {}
+
+    def is_a(self, name: str, types: tuple[str, ...]) -> bool:
+        return not self.domain.supertypes[self.objects[name]].isdisjoint(types)
+
+    def objects_of(self, types: tuple[str, ...]) -> tuple[str, ...]:
+        """The objects of any of these types, in the order of their declaration."""
+        if types not in self._members:
+            self._members[types] = tuple(name for name in self.objects if self.is_a(name, types))
+        return self._members[types]
+
+    def bindings(self, variables: Sequence[Parameter], outer: Binding) -> Iterator[Binding]:
+        """Each way to extend `outer` with objects for the variables."""
+        if not variables:
+            yield outer
+            return
+        names = [variable.name for variable in variables]
+        for objects in product(*[self.objects_of(variable.types) for variable in variables]):
+            yield {**outer, **dict(zip(names, objects, strict=True))}
+
+
+def _closure(start: str, edges: Mapping[str, Sequence[str]]) -> set[str]:
+    reached, pending = {start}, [start]
+    while pending:
+        fresh = set(edges.get(pending.pop(), ())) - reached
+        reached |= fresh
+        pending.extend(fresh)
+    return reached

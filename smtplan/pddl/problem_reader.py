@@ -1,0 +1,185 @@
+"""Read a problem, against its domain or for syntax alone."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+from smtplan.pddl.declarations import read_name, read_objects, read_sections
+from smtplan.pddl.diagnostics import Diagnostic, InputError
+from smtplan.pddl.formula_reader import COMPARISONS, CONNECTIVES, FormulaReader, is_number
+from smtplan.pddl.formulas import TRUE, Atom, Compare, Condition, Fact, Quantified, walk
+from smtplan.pddl.model import Choice, Domain, Metric, Problem
+from smtplan.pddl.syntax import Document, Node
+from smtplan.pddl.writer import write_fact
+
+_SECTIONS = (":init", ":domain", ":requirements", ":objects", ":goal", ":constraints", ":metric", ":length")
+
+
+def parse_problem(document: Document, domain: Domain | None) -> Problem:
+    definition = document.definition("problem")
+    header = definition[1]
+    assert isinstance(header, Node)
+    sections = read_sections(document, definition, _SECTIONS)
+    for keyword in (":domain", ":goal", ":metric"):
+        for node in sections[keyword][1:]:
+            document.well_formed = False
+            document.error("duplicate", f"the problem has a second `{keyword}`", node, 0, "merge the two")
+    constants = domain.constants if domain else {}
+    objects = read_objects(document, sections[":objects"], domain.supertypes if domain else None, constants)
+    reader = FormulaReader(document, domain, {**constants, **objects})
+    start = _Start(reader)
+    for node in sections[":init"]:
+        start.read(node)
+    if not sections[":init"]:
+        document.warn("missing-section", "the problem has no `:init`, so every fact starts false", header)
+    if document.comments:
+        document.warn_of_placeholders(sections[":objects"] + sections[":init"] + sections[":goal"])
+    problem = Problem(
+        name=read_name(document, header, "problem"),
+        domain_name=_read_domain_name(reader, header, sections[":domain"]),
+        objects=objects,
+        init=frozenset(start.true),
+        goal=_read_goal(reader, header, sections[":goal"]),
+        values=start.values,
+        metric=_read_metric(reader, sections[":metric"][0]) if sections[":metric"] else None,
+        rules=tuple(rule for node in sections[":constraints"] for rule in reader.rules(node, 1)),
+        unknown=frozenset(start.open - start.true - start.false.keys()),
+        choices=tuple(start.choices),
+        warnings=_finish(reader),
+    )
+    object.__setattr__(problem, "source", document.source)
+    object.__setattr__(problem, "checked_against", domain)
+    return problem
+
+
+def _finish(reader: FormulaReader) -> tuple[Diagnostic, ...]:
+    """Finish the document, adding a word on each object that the domain left to this problem."""
+    borrowed = tuple(
+        replace(use, fix="declare it in the domain's `:constants`")
+        if name in reader.objects
+        else replace(use, level="error", code="undeclared-object", fix="add it to the problem's `:objects`")
+        for name, use in (reader.domain.borrowed.items() if reader.domain else ())
+    )
+    try:
+        found = borrowed + reader.document.finish()
+    except InputError as error:
+        found = borrowed + error.diagnostics
+    if any(diagnostic.level == "error" for diagnostic in found):
+        raise InputError(reader.document.role, found)
+    return found
+
+
+def _read_domain_name(reader: FormulaReader, header: Node, sections: list[Node]) -> str:
+    document, expected = reader.document, reader.domain.name if reader.domain else ""
+    if not sections:
+        document.warn("missing-section", "the problem names no domain", header, fix="add `(:domain NAME)`")
+        return expected
+    name = read_name(document, sections[0], "domain")
+    if expected and name != expected and len(sections[0]) == 2:
+        message = f"the problem is for domain `{name}`, but this domain is `{expected}`"
+        document.warn("domain-name", message, sections[0], 1, f"write `(:domain {expected})`")
+    return name
+
+
+def _read_goal(reader: FormulaReader, header: Node, sections: list[Node]) -> Condition:
+    if not sections:
+        reader.document.well_formed = False
+        reader.document.error(
+            "missing-section", "the problem has no `:goal`", header, fix="add `(:goal ...)`"
+        )
+        return TRUE
+    node = sections[0]
+    goals = [reader.condition(node, index, {}) for index in range(1, len(node))]
+    if len(goals) == 1:
+        return goals[0]
+    reader.document.well_formed = False
+    fix = "join them with `(and ...)`" if goals else "state what must hold at the end"
+    reader.document.error("syntax", f"`:goal` takes one condition, not {len(goals)}", node, fix=fix)
+    return TRUE
+
+
+def _read_metric(reader: FormulaReader, node: Node) -> Metric | None:
+    if len(node) != 3 or node[1] not in ("minimize", "maximize"):
+        reader.document.expected("`(:metric minimize EXPRESSION)` or `maximize`", node)
+        return None
+    return Metric(str(node[1]), reader.expression(node, 2, {}, metric=True))
+
+
+class _Start:
+    """What `:init` says."""
+
+    def __init__(self, reader: FormulaReader) -> None:
+        self.reader, self.document = reader, reader.document
+        self.true: set[Fact] = set()
+        self.false: dict[Fact, Node] = {}
+        self.open: set[Fact] = set()
+        self.values: dict[Fact, Fraction] = {}
+        self.choices: list[Choice] = []
+
+    def read(self, section: Node) -> None:
+        for index in range(1, len(section)):
+            node = section[index]
+            if not isinstance(node, Node):
+                self.document.expected("facts such as `(on a b)`", section, index)
+            elif Node in map(type, node) or node.head in CONNECTIVES or node.head == "=":
+                self._read_compound(node)
+            else:
+                self.true.add(self._fact(node))
+        for fact in self.true & self.false.keys():
+            message = f"{write_fact(fact)} is said to be both true and false at the start"
+            self.document.error("contradictory-init", message, self.false[fact], fix="remove one")
+
+    def _read_compound(self, node: Node) -> None:
+        head, last = node.head, node[-1]
+        if head == "=":
+            self._read_value(node)
+        elif head == "and":
+            self.document.warn(
+                "and-in-init", "`:init` is a list of facts and needs no `and`", node, 0, "remove it"
+            )
+            self.read(node)
+        elif head == "not" and len(node) == 2 and isinstance(last, Node):
+            self.false[self._fact(last)] = node
+        elif head == "unknown" and len(node) == 2 and isinstance(last, Node):
+            self.open.add(self._fact(last))
+        elif head in ("oneof", "or"):
+            self._read_choice(node)
+        elif head == "at" and len(node) == 3 and isinstance(node[1], str) and is_number(node[1]):
+            self.document.unsupported("timed initial literals", node)
+        else:
+            self._fact(node)
+
+    def _fact(self, node: Node) -> Fact:
+        head = node.head
+        if head in CONNECTIVES or head in COMPARISONS or head == "when":
+            self._refuse_formula(node)
+            return (head,)
+        self._refuse_derived(head, node)
+        return (head, *self.reader.atom(node, {}).args)
+
+    def _read_value(self, node: Node) -> None:
+        if self.reader.has_operands(node, 2):
+            fluent, value = self.reader.fluent(node, 1, {}).ground({}), self.reader.number(node, 2)
+            if self.values.setdefault(fluent, value) != value:
+                message = f"{write_fact(fluent)} is given two different values"
+                self.document.error("contradictory-init", message, node, fix="remove one")
+
+    def _read_choice(self, node: Node) -> None:
+        options = tuple(self.reader.condition(node, index, {}) for index in range(1, len(node)))
+        for part in (part for option in options for part in walk(option)):
+            if isinstance(part, Quantified | Compare):
+                self._refuse_formula(node)
+            elif isinstance(part, Atom):
+                self._refuse_derived(part.name, node)
+                self.open.add(part.ground({}))
+        self.choices.append(Choice(node.head == "oneof", options))
+
+    def _refuse_formula(self, node: Node) -> None:
+        self.document.well_formed = False
+        message = f"`:init` takes facts, not the formula `{self.document.text_of(node)}`"
+        self.document.error("formula-in-init", message, node, fix="list each true fact")
+
+    def _refuse_derived(self, predicate: str, node: Node) -> None:
+        if self.reader.domain and predicate in self.reader.domain.derived:
+            self.document.error("derived-fact", f"`{predicate}` is derived, so `:init` cannot state it", node)

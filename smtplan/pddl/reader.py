@@ -1,0 +1,143 @@
+"""The ways in: domains, problems, tasks, conditions and rules from text, files or earlier readings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from math import prod
+from pathlib import Path
+from typing import TypeAlias
+
+from smtplan.pddl.diagnostics import InputError, closest, shortened
+from smtplan.pddl.domain_reader import parse_domain
+from smtplan.pddl.formula_reader import FormulaReader
+from smtplan.pddl.formulas import Condition, Expression, Forall, Parameter, Quantified, parts
+from smtplan.pddl.limits import MAX_INSTANCES
+from smtplan.pddl.model import Domain, Effect, Problem, Rule, Task, Update
+from smtplan.pddl.problem_reader import parse_problem
+from smtplan.pddl.source import Source, Text, load, path_hint
+from smtplan.pddl.syntax import Document
+from smtplan.pddl.writer import write, write_problem
+
+DomainInput: TypeAlias = Text | Domain
+ProblemInput: TypeAlias = Text | Problem
+
+_BUNDLED = Path(__file__).parent.parent / "domains"
+
+
+def read_domain(domain: DomainInput) -> Domain:
+    """Read a domain from text or a path. Raises `InputError` if it cannot be used."""
+    return domain if isinstance(domain, Domain) else _parse_domain(load(domain, "domain"))
+
+
+@lru_cache(maxsize=64)
+def _parse_domain(source: Source) -> Domain:
+    return parse_domain(Document(source, "domain"))
+
+
+def read_problem(problem: ProblemInput, domain: DomainInput | None = None) -> Problem:
+    """Read a problem from text or a path. Without a domain, its names are checked when it is first used."""
+    return _fitted(problem, None if domain is None else read_domain(domain), "problem")
+
+
+def _fitted(problem: ProblemInput, domain: Domain | None, role: str) -> Problem:
+    if isinstance(problem, Problem):
+        if domain is None or problem.checked_against is domain:
+            return problem
+        problem = problem.source or write_problem(problem)
+    return parse_problem(Document(load(problem, role), role), domain)
+
+
+def read_task(domain: DomainInput, problem: ProblemInput, role: str = "problem") -> Task:
+    """A problem checked against its domain. `role` names the problem in errors."""
+    domain = read_domain(domain)
+    task = Task(domain, _fitted(problem, domain, role))
+    own = [task.problem.goal, *(rule.formula for rule in task.problem.rules)]
+    _check_expansion(task, [*_quantified(domain), *own], role)
+    return task
+
+
+def read_condition(task: Task, text: Text, role: str = "formula") -> Condition:
+    """One condition on a state of the task."""
+    document = _formula_document(text, role)
+    forms = document.forms()
+    if len(forms) > 1:
+        document.error(
+            "syntax", "expected one condition, and here is a second", forms, 1, "join them with `and`"
+        )
+    condition = FormulaReader(document, task.domain, task.objects).condition(forms, 0, {})
+    document.finish()
+    _check_expansion(task, [condition], role)
+    return condition
+
+
+def read_rules(task: Task, text: Text, role: str = "spec") -> tuple[Rule, ...]:
+    """Any number of temporal formulas, each perhaps named by `(:rule NAME F)`."""
+    document = _formula_document(text, role)
+    rules = FormulaReader(document, task.domain, task.objects).rules(document.forms(), 0)
+    document.finish()
+    _check_expansion(task, [rule.formula for rule in rules], role)
+    return tuple(rules)
+
+
+def _formula_document(text: Text, role: str) -> Document:
+    source = load(text, role)
+    if not any("(" in line.partition(";")[0] for line in source.text.splitlines()):
+        message = f"expected a formula in brackets, found `{shortened(source.text)}`"
+        raise InputError.of(role, "syntax", message, path_hint(source), source.name)
+    return Document(source, role)
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in _BUNDLED.glob("*.pddl"))
+
+
+def bundled_domain(name: str) -> Domain:
+    """One of the domains that ship with smtplan, such as "blocksworld-4ops"."""
+    names = bundled_names()
+    if name not in names:
+        match = closest(name, names)
+        fix = f"did you mean `{match}`?" if match else f"the bundled domains are {', '.join(names)}"
+        raise InputError.of(
+            "domain", "unknown-domain", f"there is no bundled domain `{shortened(name)}`", fix
+        )
+    return read_domain(Source(load(_BUNDLED / f"{name}.pddl", "domain").text, name))
+
+
+def require_certain_start(task: Task, command: str, role: str = "problem") -> None:
+    if task.problem.uncertain:
+        message = f"`{command}` cannot handle an uncertain start (`unknown`, `oneof` or `or` in `:init`)"
+        file = task.problem.source.name if task.problem.source else ""
+        raise InputError.of(role, "uncertain-start", message, "only `validate` can", file)
+
+
+@lru_cache(maxsize=64)
+def _quantified(domain: Domain) -> list[Condition | Expression]:
+    """The domain's formulas that have quantifiers, with those of effects and axioms made explicit."""
+    effects: list[Effect | Update] = [
+        e for action in domain.actions.values() for e in (*action.effects, *action.updates)
+    ]
+    formulas = [*domain.formulas(), *(Forall(e.variables, e.condition) for e in effects if e.variables)]
+    return [formula for formula in formulas if any(_nests(formula, ()))]
+
+
+def _nests(formula: Condition | Expression, outer: tuple[Parameter, ...]) -> list[tuple[Parameter, ...]]:
+    """For each quantifier, its variables and those of the quantifiers around it."""
+    found, pending = [], [(formula, outer)]
+    while pending:
+        part, variables = pending.pop()
+        if isinstance(part, Quantified):
+            variables += part.variables
+            found.append(variables)
+        pending += [(inner, variables) for inner in parts(part)]
+    return found
+
+
+def _check_expansion(task: Task, formulas: Iterable[Condition | Expression], role: str) -> None:
+    for formula in formulas:
+        for variables in _nests(formula, ()):
+            if prod(len(task.objects_of(variable.types)) for variable in variables) > MAX_INSTANCES:
+                message = (
+                    f"`{shortened(write(formula))}` ranges over more than {MAX_INSTANCES:,} tuples of objects"
+                )
+                raise InputError.of(role, "limit-quantifier", message, "give its variables narrower types")

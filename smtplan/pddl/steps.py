@@ -1,0 +1,45 @@
+"""The steps of a plan, and whether a task has such a step at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from smtplan.pddl.diagnostics import closest, counted
+from smtplan.pddl.model import Task
+
+
+class Step(str):
+    """One step. It is its own text, such as `(stack b5 b3)`, and knows its parts."""
+
+    action: str
+    args: tuple[str, ...]
+
+    def __new__(cls, action: str, args: Iterable[str] = ()) -> Step:
+        args = tuple(args)
+        step = super().__new__(cls, f"({' '.join((action, *args))})")
+        step.action, step.args = action, args
+        return step
+
+    def __getnewargs__(self) -> tuple[str, tuple[str, ...]]:  # type: ignore[override]
+        return self.action, self.args
+
+
+def malformation(task: Task, step: Step) -> str | None:
+    """Why the task has no such step, or None if it has."""
+    action = task.domain.actions.get(step.action)
+    if action is None:
+        return f"there is no action `{step.action}`{_guess(step.action, task.domain.actions)}"
+    if len(step.args) != len(action.parameters):
+        return f"`{action.name}` takes {counted(len(action.parameters), 'argument')}, not {len(step.args)}"
+    for name, parameter in zip(step.args, action.parameters, strict=True):
+        if name not in task.objects:
+            return f"there is no object `{name}`{_guess(name, task.objects)}"
+        if not task.is_a(name, parameter.types):
+            wanted = " or ".join(parameter.types)
+            return f"`{name}` has type {task.objects[name]}, but {parameter.name} needs type {wanted}"
+    return None
+
+
+def _guess(name: str, known: Iterable[str]) -> str:
+    match = closest(name, known)
+    return f" (did you mean `{match}`?)" if match else ""

@@ -1,0 +1,281 @@
+"""Text as nested lists, and diagnostics that point into it.
+
+A list remembers which token opened it. Lines and columns are worked out from that only when
+something is wrong, which keeps the reading of good input fast.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from typing import NoReturn
+
+from smtplan.pddl.diagnostics import Diagnostic, InputError, Level, closest, counted, shortened
+from smtplan.pddl.limits import MAX_NESTING, make_room_for
+from smtplan.pddl.source import Source, path_hint
+
+_TOKEN = re.compile(r"[()]|[^\s();?]+|\?[^\s();?]*|;[^\n]*")
+_DEFINE = re.compile(r"\((?:\s|;[^\n]*+)*+define(?:\s|;[^\n]*+)*+\(\s*+(domain|problem)\b", re.IGNORECASE)
+_ELLIPSIS = re.compile(r"\.\.\.|\u2026")
+_MOST_DIAGNOSTICS = 500
+
+
+class Node(list["Node | str"]):
+    """A bracketed list, with the numbers of its first and last token."""
+
+    __slots__ = ("first", "last")
+    first: int
+    last: int
+
+    @property
+    def head(self) -> str:
+        return self[0] if self and isinstance(self[0], str) else ""
+
+
+class Document:
+    """One text being read, and all that was found wrong with it."""
+
+    def __init__(self, source: Source, role: str) -> None:
+        self.source, self.role = source, role
+        self.comments: list[tuple[int, str]] = []
+        self.well_formed = True  # until brackets fail to match or a part has no meaning in any domain
+        self._start = 0
+        self._found: dict[tuple[str, str], Diagnostic] = {}
+
+    def definition(self, kind: str) -> Node:
+        """The last `(define (KIND ...) ...)`, whatever prose or fence stands around it."""
+        starts = self._definitions()
+        wanted = [offset for offset, found in starts if found == kind]
+        if not wanted:
+            self._explain_absence(kind, starts)
+        self._start = wanted[-1]
+        top = self._parse(stop_after_one=True)
+        node = top[0]
+        assert isinstance(node, Node)
+        if len(wanted) > 1:
+            self.warn("several-definitions", f"the text has {len(wanted)} {kind}s; the last counts", node, 1)
+        return node
+
+    def forms(self) -> Node:
+        """Everything in the text, as one list."""
+        return self._parse(stop_after_one=False)
+
+    def error(
+        self, code: str, message: str, node: Node, index: int | None = None, fix: str | None = None
+    ) -> None:
+        """Report `node`, or its item at `index`. The same complaint is made once, at its first place."""
+        self._report("error", code, message, self._tokens_of(node, index), fix)
+
+    def warn(
+        self, code: str, message: str, node: Node, index: int | None = None, fix: str | None = None
+    ) -> None:
+        self._report("warning", code, message, self._tokens_of(node, index), fix)
+
+    def expected(self, what: str, node: Node, index: int | None = None) -> None:
+        """Report something that is not PDDL."""
+        self.well_formed = False
+        found = self.text_of(node, index)
+        if _ELLIPSIS.search(found) and index is not None and isinstance(node[index], str):
+            self.error(
+                "ellipsis", f"an ellipsis stands in place of {what}", node, index, "write them all out"
+            )
+        else:
+            self.error("syntax", f"expected {what}, found `{found}`", node, index)
+
+    def unknown(
+        self, kind: str, known: Iterable[str], node: Node, index: int, advice: str | None = None
+    ) -> None:
+        """Report a name that nothing declares, with the one that was probably meant."""
+        name = str(node[index])
+        code = "undeclared-object" if kind == "object" else f"unknown-{kind}"
+        message = f"{kind} `{shortened(name)}` is not declared"
+        if (code, message) not in self._found:
+            names = list(islice(known, 2000))
+            if match := closest(name, names):
+                advice = f"did you mean `{match}`?" + (f" If not, {advice}" if advice else "")
+            elif names and not advice:
+                advice = f"the {kind}s are {shortened(', '.join(names), 200)}"
+            self.error(code, message, node, index, advice)
+
+    def unsupported(self, feature: str, node: Node, index: int | None = None) -> None:
+        self.error("unsupported", f"{feature} are not supported", node, index)
+
+    def warn_of_placeholders(self, sections: Iterable[Node]) -> None:
+        """A comment such as `; ... and so on` often stands where a model left facts out."""
+        placeholder = (
+            r"\.\.\.|\u2026|\b(?:and so on|omitted|for brevity|repeat for|(?:rest of|remaining|all other) )"
+        )
+        for section in sections:
+            for token, comment in self.comments:
+                if section.first < token < section.last and re.search(placeholder, comment):
+                    message = f"the comment `{shortened(comment, 50)}` seems to stand in place of facts"
+                    self._report(
+                        "warning", "comment-placeholder", message, (token, token), "write them all out"
+                    )
+
+    def place(self, code: str, message: str, node: Node, index: int) -> Diagnostic:
+        """A warning for someone else to report."""
+        return self._diagnostic("warning", code, message, self._tokens_of(node, index), None)
+
+    def text_of(self, node: Node, index: int | None = None) -> str:
+        return self._excerpt(self._tokens_of(node, index))
+
+    def finish(self) -> tuple[Diagnostic, ...]:
+        """The warnings, in the order of the text. Raises if there is an error."""
+        found = sorted(self._found.values(), key=lambda d: (d.line or 0, d.column or 0))
+        if any(diagnostic.level == "error" for diagnostic in found):
+            raise InputError(self.role, found)
+        return tuple(found)
+
+    def _definitions(self) -> list[tuple[int, str]]:
+        """Where each definition starts that is neither reasoning nor commented out."""
+        text = self.source.text
+        answer = text.rfind("</think>") + 1
+        end = text.find("<think>", answer)
+        found: list[tuple[int, str]] = []
+        previous = 0
+        for match in _DEFINE.finditer(text, answer, end if end >= 0 else len(text)):
+            line = text[max(text.rfind("\n", previous, match.start()) + 1, previous) : match.start()]
+            previous = match.start()
+            # A semicolon after words is prose; at the start of a line or after a bracket it opens a comment.
+            before, semicolon, _ = line.partition(";")
+            if not semicolon or (before.strip() and not found and "(" not in before):
+                found.append((match.start(), match[1].lower()))
+        return found
+
+    def _explain_absence(self, kind: str, others: list[tuple[int, str]]) -> NoReturn:
+        self.well_formed = False
+        text, name = self.source
+        if not text.strip():
+            raise InputError.of(self.role, "empty", f"it is empty; expected a PDDL {kind}", file=name)
+        code, message, fix = "syntax", f"found no `(define ({kind} ...) ...)`", path_hint(self.source)
+        if others:
+            code, message = "wrong-kind", f"expected a {kind}, found a {others[0][1]}"
+            fix = "are the arguments swapped? The domain comes first"
+        self._start = others[0][0] if others else 0
+        self._report("error", code, message, (0, 0), fix)
+        raise InputError(self.role, self._found.values())
+
+    def _parse(self, stop_after_one: bool) -> Node:
+        current = top = Node()
+        top.first = -1
+        enclosing: list[Node] = []
+        deepest = 20
+        tokens = _TOKEN.findall(self.source.text[self._start :].lower())
+        for number, token in enumerate(tokens):
+            if token == "(":
+                node = Node()
+                node.first = number
+                current.append(node)
+                enclosing.append(current)
+                current = node
+                if len(enclosing) > deepest:
+                    deepest = self._go_deeper(deepest, number)
+            elif token == ")":
+                if not enclosing:
+                    self._unbalanced("this `)` closes nothing", number, "remove it")
+                    continue
+                current.last = number
+                current = enclosing.pop()
+                if stop_after_one and not enclosing:
+                    if not self._closed_early(tokens, number):
+                        return top
+                    # Read on inside the definition, to find the other defects too.
+                    enclosing.append(current)
+                    current = top[0]  # type: ignore[assignment]
+            elif token[0] == ";":
+                self.comments.append((number, token))
+            else:
+                current.append(token)
+        for node in (current, *enclosing):
+            node.last = len(tokens) - 1
+        if enclosing and self.well_formed:
+            self._blame_unclosed([*enclosing[1:], current])
+        return top
+
+    def _go_deeper(self, depth: int, token: int) -> int:
+        if depth >= MAX_NESTING:
+            message = f"brackets nest deeper than the limit of {MAX_NESTING}"
+            self._report("error", "limit-nesting", message, (token, token), None)
+            self.finish()
+        make_room_for(2 * depth)
+        return min(2 * depth, MAX_NESTING)
+
+    def _closed_early(self, tokens: list[str], closer: int) -> bool:
+        rest = (tokens[number] for number in range(closer + 1, len(tokens)))
+        following = [*islice((token for token in rest if token[0] != ";"), 2), "", ""]
+        early = following[0] == ")" or (following[0] == "(" and following[1].startswith(":"))
+        if early and self.well_formed:
+            self._unbalanced(
+                "the definition ends at this `)`, but more follows", closer, "there is a `)` too many"
+            )
+        return early
+
+    def _blame_unclosed(self, unclosed: list[Node]) -> None:
+        """The culprit is most likely a list that swallowed the next section, or else the innermost."""
+        pending = list(unclosed[0])
+        culprit = unclosed[-1]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, Node) and node.head != ":constraints":
+                if any(isinstance(item, Node) and item.head.startswith(":") for item in node):
+                    culprit = node
+                pending.extend(node)
+        fix = f"add {counted(len(unclosed), 'closing bracket')}, or what was cut off"
+        self._unbalanced(f"this `({culprit.head}` is never closed", culprit.first, fix)
+
+    def _unbalanced(self, message: str, token: int, fix: str) -> None:
+        self.well_formed = False
+        self._report("error", "unbalanced", message, (token, token), fix)
+
+    def _tokens_of(self, node: Node, index: int | None) -> tuple[int, int]:
+        item = node if index is None else node[index]
+        if isinstance(item, Node):
+            return max(item.first, 0), item.last
+        assert index is not None
+        symbols = 1
+        while symbols <= index and isinstance(node[index - symbols], str):
+            symbols += 1
+        anchor = node[index - symbols] if symbols <= index else None
+        token = (anchor.last if isinstance(anchor, Node) else node.first) + 1
+        for comment, _ in self.comments[bisect_right(self.comments, (token, "")) :]:
+            if comment >= token + symbols:
+                break
+            symbols += 1
+        return token + symbols - 1, token + symbols - 1
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return [match.start() for match in _TOKEN.finditer(self.source.text, self._start)]
+
+    def _excerpt(self, tokens: tuple[int, int]) -> str:
+        last = _TOKEN.match(self.source.text, self._offsets[tokens[1]])
+        assert last
+        start = self._offsets[tokens[0]]
+        return shortened(self.source.text[start : min(last.end(), start + 1000)])
+
+    def _diagnostic(
+        self, level: Level, code: str, message: str, tokens: tuple[int, int], fix: str | None
+    ) -> Diagnostic:
+        text, name = self.source
+        offset = self._offsets[tokens[0]]
+        line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+        return Diagnostic(level, code, message, name, line, column, self._excerpt(tokens), fix)
+
+    def _report(
+        self, level: Level, code: str, message: str, tokens: tuple[int, int], fix: str | None
+    ) -> None:
+        if (code, message) in self._found or (
+            level == "warning" and len(self._found) > _MOST_DIAGNOSTICS // 2
+        ):
+            return
+        self._found[code, message] = self._diagnostic(level, code, message, tokens, fix)
+        if len(self._found) >= _MOST_DIAGNOSTICS:
+            message = f"stopped after {_MOST_DIAGNOSTICS} defects"
+            self._found["limit-defects", message] = self._diagnostic(
+                "error", "limit-defects", message, tokens, None
+            )
+            self.finish()

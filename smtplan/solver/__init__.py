@@ -1,0 +1,1 @@
+"""Talking to solvers: budgets, Z3 contexts, and SMT-LIB text."""

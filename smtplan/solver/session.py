@@ -1,0 +1,102 @@
+"""Z3, spoken to in SMT-LIB. Threads that share a context crash, so each has its own."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import z3
+
+from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.smtlib import Term, parse
+
+_NO_TIMEOUT = 2**32 - 1
+# Z3 keeps some memory of all that a context has seen, so one is retired after this much text.
+_RETIRE_AFTER = 50_000_000
+
+
+class SolverError(RuntimeError):
+    """Z3 rejected a script, which is a fault of ours."""
+
+
+class Session:
+    """One Z3 context with a stack of assertions."""
+
+    def __init__(self) -> None:
+        self._context = z3.Context()
+        self._timeout = _NO_TIMEOUT
+        self.sent = 0
+        self.run("(set-option :produce-unsat-assumptions true)")
+
+    def run(self, script: str) -> str:
+        self.sent += len(script)
+        try:
+            answer: str = z3.Z3_eval_smtlib2_string(self._context.ref(), script)
+        except z3.Z3Exception as error:
+            raise SolverError(str(error)[:500]) from error
+        return answer
+
+    def satisfiable(self, deadline: Deadline, assuming: Sequence[Term] = ()) -> bool:
+        """Whether the assertions have a model. Raises `Undecided` unless Z3 says exactly sat or unsat."""
+        deadline.check()
+        timeout = int(min(1000 * deadline.remaining + 1, _NO_TIMEOUT))
+        # Setting an option costs more than a small query, so a limit that is nearly right stays.
+        if not timeout <= self._timeout <= timeout + 200:
+            self._timeout = min(timeout + 100, _NO_TIMEOUT)
+            self.run(f"(set-option :timeout {self._timeout})")
+        answer = self.run(
+            f"(check-sat-assuming ({' '.join(assuming)}))" if assuming else "(check-sat)"
+        ).strip()
+        if answer in ("sat", "unsat"):
+            return answer == "sat"
+        reason = self.run("(get-info :reason-unknown)")
+        if "keyboard" in reason:
+            raise KeyboardInterrupt
+        deadline.check()
+        raise Undecided("solver-gave-up", f"Z3 gave up: {reason.strip()}")
+
+    def values(self, terms: Sequence[Term]) -> list[Any]:
+        """The values of terms in the last model: "true", "false", or something for `as_number`."""
+        return [pair[1] for pair in parse(self.run(f"(get-value ({' '.join(terms)}))"))[0]] if terms else []
+
+    def core(self) -> list[Term]:
+        """The assumptions that the last `unsat` needed."""
+        literals = parse(self.run("(get-unsat-assumptions)"))[0]
+        return [literal if isinstance(literal, str) else f"({' '.join(literal)})" for literal in literals]
+
+    @contextmanager
+    def scope(self, script: str = "") -> Iterator[Session]:
+        """Whatever is declared or asserted inside is forgotten afterwards."""
+        try:
+            self.run(f"(push){script}")
+            yield self
+        finally:
+            self.run("(pop)")
+
+
+class _Idle(threading.local):
+    def __init__(self) -> None:
+        self.sessions: list[Session] = []
+
+
+_idle = _Idle()
+
+
+@contextmanager
+def session(script: str = "") -> Iterator[Session]:
+    """An empty session that has run `script`. Contexts are slow to make, so they are used again."""
+    borrowed = _idle.sessions.pop() if _idle.sessions else Session()
+    try:
+        with borrowed.scope(script):
+            yield borrowed
+    except Undecided:
+        _give_back(borrowed)
+        raise
+    _give_back(borrowed)
+
+
+def _give_back(borrowed: Session) -> None:
+    if borrowed.sent < _RETIRE_AFTER:
+        _idle.sessions.append(borrowed)
