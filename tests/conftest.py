@@ -1,5 +1,6 @@
 import io
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -29,3 +30,14 @@ def command(capsys, monkeypatch):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+def pytest_addoption(parser):
+    parser.addoption("--corpus", type=Path, help="the folder of the agreement corpus")
+
+
+@pytest.fixture(scope="session")
+def corpus(request):
+    folder = request.config.getoption("--corpus")
+    assert folder and folder.is_dir(), "name the corpus with --corpus DIR"
+    return folder.resolve()
