@@ -1,0 +1,100 @@
+"""A ground temporal formula as a term over a run, in size linear in the run's length."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
+
+from smtplan.encodings.derived import Script
+from smtplan.pddl.temporal import Formula, Join, Next, Now, Skip, Took, Until, Window
+from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, if_then_else, negation
+
+
+class RuleEncoder:
+    """Works out the truth of each subformula at every state, from the last state backwards.
+
+    `reached[k]` says that the run gets as far as state k; it is true for state 0, and once false
+    stays so. `leaf(formula, k)` is the truth of a leaf at state k. With `open_end` the run is a
+    prefix, and a formula is false only if progression has found it broken.
+    """
+
+    def __init__(
+        self,
+        script: Script,
+        reached: Sequence[Term],
+        leaf: Callable[[Now | Took, int], Term],
+        open_end: bool = False,
+    ) -> None:
+        self._script, self._reached, self._leaf, self._open_end = script, reached, leaf, open_end
+        self._columns: dict[Formula, list[Term]] = {}
+
+    def holds(self, formula: Formula) -> Term:
+        return self._column(formula)[0]
+
+    def _column(self, formula: Formula) -> list[Term]:
+        if formula not in self._columns:
+            self._columns[formula] = [self._name(term) for term in self._terms(formula)]
+        return self._columns[formula]
+
+    def _terms(self, formula: Formula) -> list[Term]:
+        states = range(len(self._reached))
+        match formula:
+            case Now() | Took():
+                return [self._leaf(formula, k) for k in states]
+            case Join(every, parts):
+                columns = [self._column(part) for part in parts]
+                return [_join(every, [column[k] for column in columns]) for k in states]
+            case Next(operand, weak):
+                return [*self._padded(operand, weak)[1:], self._beyond(weak)]
+            case Until():
+                return self._until(formula)
+            case Window():
+                return self._window(formula)
+            case Skip(operand, ahead):
+                pairs = list(zip(self._reached, self._column(operand), strict=True))
+                latest = list(accumulate(pairs[1:], self._latest, initial=pairs[0][1]))
+                beyond = TRUE if self._open_end else latest[-1]
+                return [latest[k + ahead] if k + ahead in states else beyond for k in states]
+
+    def _latest(self, before: Term, state: tuple[Term, Term]) -> Term:
+        return self._name(if_then_else(state[0], state[1], before))
+
+    def _until(self, formula: Until) -> list[Term]:
+        release, left = formula.release, self._column(formula.left)
+        terms = [self._beyond(release)]
+        for k, right in reversed(list(enumerate(self._column(formula.right)))):
+            here = _join(release, (right, _join(not release, (left[k], terms[-1]))))
+            terms.append(self._name(self._if_reached(k, here, release)))
+        return terms[:0:-1]
+
+    def _window(self, formula: Window) -> list[Term]:
+        """Cut the run into blocks as wide as the window. A window is the end of one and the start of the next."""
+        every = formula.every
+        terms = [*self._padded(formula.operand, every), self._beyond(every)]
+        width = min(formula.ahead + 1, len(terms))
+        terms += [terms[-1]] * width
+
+        def running(block: Iterable[Term]) -> list[Term]:
+            return list(accumulate(block, lambda a, b: self._name(_join(every, (a, b)))))
+
+        blocks = [terms[start : start + width] for start in range(0, len(terms), width)]
+        from_start = [term for block in blocks for term in running(block)]
+        to_end = [term for block in blocks for term in running(block[::-1])[::-1]]
+        return [_join(every, (to_end[k], from_start[k + width - 1])) for k in range(len(self._reached))]
+
+    def _padded(self, formula: Formula, default: bool) -> list[Term]:
+        return [self._if_reached(k, term, default) for k, term in enumerate(self._column(formula))]
+
+    def _if_reached(self, k: int, term: Term, default: bool) -> Term:
+        reached = self._reached[k]
+        return disjunction((negation(reached), term)) if default else conjunction((reached, term))
+
+    def _beyond(self, default: bool) -> Term:
+        return TRUE if default or self._open_end else FALSE
+
+    def _name(self, term: Term) -> Term:
+        return self._script.define("Bool", term) if term[0] == "(" else term
+
+
+def _join(every: bool, terms: Iterable[Term]) -> Term:
+    return conjunction(terms) if every else disjunction(terms)
