@@ -1,0 +1,64 @@
+"""What an oracle says, and how it gives up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from math import inf
+from time import monotonic
+from typing import ParamSpec
+
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.steps import Step
+
+_Arguments = ParamSpec("_Arguments")
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A second opinion. Without a verdict, `detail` reads "declined: " and the reason."""
+
+    oracle: str
+    verdict: bool | None
+    detail: str
+    plan: tuple[Step, ...] | None = None  # a planner's plan, if it found one
+
+    @property
+    def length(self) -> int | None:
+        return None if self.plan is None else len(self.plan)
+
+
+class Declined(Exception):
+    """The oracle cannot answer this question; the message says why."""
+
+
+def declining(oracle: str) -> Callable[[Callable[_Arguments, Answer]], Callable[_Arguments, Answer]]:
+    """Make a function answer without a verdict where it would raise `Declined` or exceed a limit."""
+
+    def decorate(ask: Callable[_Arguments, Answer]) -> Callable[_Arguments, Answer]:
+        @wraps(ask)
+        def answer(*args: _Arguments.args, **options: _Arguments.kwargs) -> Answer:
+            try:
+                return ask(*args, **options)
+            except (Declined, InputError) as why:
+                return Answer(oracle, None, f"declined: {why}")
+
+        return answer
+
+    return decorate
+
+
+class Clock:
+    """A time limit. The oracles keep their own, since they share only `pddl` with what they check."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._end = inf if seconds is None else monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return self._end - monotonic()
+
+    def check(self) -> None:
+        if self.remaining <= 0:
+            raise Declined("the time ran out")
