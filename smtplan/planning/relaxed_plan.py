@@ -1,0 +1,146 @@
+"""How far a state is from the goal, judged by a plan that ignores what steps undo.
+
+The relaxation has a mark for each atom, for the negation of each atom that something forbids, for each
+comparison and for each disjunction. A comparison is marked by any change to a fluent that it reads,
+and a negated derived atom is free. So a goal that the relaxation cannot reach is truly out of reach.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
+from math import inf
+from typing import NamedTuple
+
+from smtplan.encodings.guards import Guard
+from smtplan.pddl.formulas import Compare, Fact, Fluent, walk
+from smtplan.planning.space import Position, StateSpace
+from smtplan.solver.budget import Deadline
+
+_FREE = -1  # in place of an operator
+
+
+class Estimate(NamedTuple):
+    steps: int
+    gap: float  # how far the comparisons that the relaxed plan needs are from true
+    operators: set[int]
+
+
+class RelaxedPlanner:
+    def __init__(self, space: StateSpace, deadline: Deadline) -> None:
+        ground = space.ground
+        self._basic = len(ground.facts)
+        self._size = self._basic + len(ground.derived)
+        self._negations: dict[int, int] = {}
+        self._comparisons: dict[Compare, int] = {}
+        self._choices: dict[tuple[Guard, ...], int] = {}
+        self._readers: dict[Fact, list[int]] = {}
+        self._rules: dict[tuple[tuple[int, ...], tuple[int, ...]], int] = {}  # (needs, gives) to operator
+        self._goal = self._new_mark()
+        self._add(self._marks(space.goal), [self._goal], _FREE)
+        for head, body in (derivation for stratum in ground.strata for derivation in stratum):
+            deadline.check()
+            self._add(self._marks(body), [head], _FREE)
+        firings = []
+        for number, operator in enumerate(ground.operators):
+            deadline.check()
+            needs = self._marks(operator.precondition)
+            firings += [(needs + self._marks(each.guard), each, number) for each in operator.outcomes]
+        for needs, outcome, number in firings:
+            deadline.check()
+            denied = [self._negations[atom] for atom in outcome.deletes if atom in self._negations]
+            changed = [mark for fluent in outcome.updates for mark in self._readers.get(fluent, ())]
+            self._add(needs, [*outcome.adds, *denied, *changed], number)
+        self._index(deadline)
+
+    def _new_mark(self) -> int:
+        self._size += 1
+        return self._size - 1
+
+    def _marks(self, guard: Guard) -> list[int]:
+        for atom in guard.forbids:
+            if atom < self._basic and atom not in self._negations:
+                self._negations[atom] = self._new_mark()
+        for comparison in guard.comparisons:
+            if comparison not in self._comparisons:
+                mark = self._comparisons[comparison] = self._new_mark()
+                for fluent in (part for part in walk(comparison) if isinstance(part, Fluent)):
+                    self._readers.setdefault(fluent.ground({}), []).append(mark)
+        for choice in guard.choices:
+            if choice not in self._choices:
+                mark = self._choices[choice] = self._new_mark()
+                for option in choice:
+                    self._add(self._marks(option), [mark], _FREE)
+        return [
+            *guard.needs,
+            *[self._negations[atom] for atom in guard.forbids if atom < self._basic],
+            *[self._comparisons[comparison] for comparison in guard.comparisons],
+            *[self._choices[choice] for choice in guard.choices],
+        ]
+
+    def _add(self, needs: Iterable[int], gives: Sequence[int], operator: int) -> None:
+        if gives:
+            self._rules.setdefault((tuple(sorted(set(needs))), tuple(gives)), operator)
+
+    def _index(self, deadline: Deadline) -> None:
+        self._true = self._new_mark()
+        self._needs = [needs or (self._true,) for needs, _ in self._rules]
+        self._gives = [gives for _, gives in self._rules]
+        self._operators = list(self._rules.values())
+        self._missing = [len(needs) for needs in self._needs]
+        self._waiting: list[list[int]] = [[] for _ in range(self._size)]
+        for rule, needs in enumerate(self._needs):
+            deadline.check()
+            for mark in needs:
+                self._waiting[mark].append(rule)
+        self.size = sum(self._missing) + self._size
+
+    def estimate(self, position: Position) -> Estimate | None:
+        """None if no plan leads on from here."""
+        supporters = self._supporters(position)
+        if self._goal not in supporters:
+            return None
+        operators: set[int] = set()
+        needed, pending = {self._goal}, [self._goal]
+        while pending:
+            rule = supporters[pending.pop()]
+            operators.add(self._operators[rule])
+            for mark in self._needs[rule]:
+                if mark in supporters and mark not in needed:
+                    needed.add(mark)
+                    pending.append(mark)
+        operators.discard(_FREE)
+        gap = sum(_gap(position, each) for each, mark in self._comparisons.items() if mark in needed)
+        return Estimate(len(operators), gap, operators)
+
+    def _supporters(self, position: Position) -> dict[int, int]:
+        """The cheapest rule for each mark that is not there yet, where the costs of needs add up."""
+        true = position.true
+        given = [self._true, *true]
+        given += [mark for atom, mark in self._negations.items() if atom not in true]
+        given += [mark for comparison, mark in self._comparisons.items() if position.compares(comparison)]
+        costs = [inf] * self._size
+        for mark in given:
+            costs[mark] = 0
+        queue: list[tuple[float, int]] = [(0, mark) for mark in sorted(given)]
+        missing, waiting, needs, gives = self._missing.copy(), self._waiting, self._needs, self._gives
+        operators, cost_of, goal = self._operators, costs.__getitem__, self._goal
+        supporters: dict[int, int] = {}
+        while queue and goal not in supporters:
+            cost, mark = heappop(queue)
+            if cost > costs[mark]:
+                continue
+            for rule in waiting[mark]:
+                missing[rule] -= 1
+                if not missing[rule]:
+                    total = sum(map(cost_of, needs[rule]), operators[rule] != _FREE)
+                    for result in gives[rule]:
+                        if total < costs[result]:
+                            costs[result], supporters[result] = total, rule
+                            heappush(queue, (total, result))
+        return supporters
+
+
+def _gap(position: Position, comparison: Compare) -> float:
+    left, right = position.state.value(comparison.left), position.state.value(comparison.right)
+    return 0 if left is None or right is None else float(min(abs(left - right), 10**100))
