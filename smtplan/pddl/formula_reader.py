@@ -108,6 +108,14 @@ class FormulaReader:
         signatures = self.domain.predicates if self.domain else None
         return Atom(node.head, self._arguments(node, scope, "predicate", signatures))
 
+    def step(self, parent: Node, index: int, scope: Scope) -> Did:
+        node = parent[index]
+        if not isinstance(node, Node):
+            self.document.expected("a step such as `(stack a b)`", parent, index)
+            return Did(node)
+        signatures = {name: a.parameters for name, a in self.domain.actions.items()} if self.domain else None
+        return Did(node.head, self._arguments(node, scope, "action", signatures))
+
     def fluent(self, parent: Node, index: int, scope: Scope) -> Fluent:
         node = parent[index]
         if isinstance(node, str):
@@ -224,12 +232,7 @@ class FormulaReader:
         return Temporal(operator, operands, bounds)
 
     def _did(self, node: Node, scope: Scope) -> Condition:
-        step = node[-1]
-        if len(node) != 2 or not isinstance(step, Node):
-            self.document.expected("`(did (ACTION ARGUMENTS))`", node)
-            return TRUE
-        signatures = {name: a.parameters for name, a in self.domain.actions.items()} if self.domain else None
-        return Did(step.head, self._arguments(step, scope, "action", signatures))
+        return self.step(node, 1, scope) if self.has_operands(node, 1) else TRUE
 
     def _arguments(
         self, node: Node, scope: Scope, kind: str, signatures: Mapping[str, tuple[Parameter, ...]] | None

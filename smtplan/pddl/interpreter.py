@@ -204,15 +204,20 @@ def trace(start: State, steps: Iterable[Step]) -> list[State]:
     return states
 
 
-def replay(start: State, steps: Iterable[Step]) -> Iterator[State]:
-    """Like `trace` for well-formed steps, without copies: each state is good only until the next."""
+def replay(start: State, steps: Iterable[Step], flips: dict[Fact, int] | None = None) -> Iterator[State]:
+    """Like `trace` for well-formed steps, without copies: each state is good only until the next.
+
+    `flips` is kept up to date with the number of the last step that changed each fact.
+    """
     facts, values = set(start.facts), dict(start.values)
     yield (state := State(start.task, facts, values))
-    for step in steps:
+    for number, step in enumerate(steps, 1):
         try:
             change = state.change(step)
         except Inapplicable:
             return
+        if flips is not None:
+            flips.update(dict.fromkeys((change.deleted & facts) | (change.added - facts), number))
         facts -= change.deleted
         facts |= change.added
         values |= change.values

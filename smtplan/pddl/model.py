@@ -60,6 +60,10 @@ class Action:
     def _names(self) -> tuple[str, ...]:
         return tuple(parameter.name for parameter in self.parameters)
 
+    @cached_property
+    def has_conditional_effects(self) -> bool:
+        return any(effect.condition != TRUE for effect in self.effects)
+
     def bind(self, args: Sequence[str]) -> dict[str, str]:
         return dict(zip(self._names, args, strict=True))
 

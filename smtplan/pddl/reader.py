@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from math import prod
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from smtplan.pddl.diagnostics import InputError, closest, shortened
 from smtplan.pddl.domain_reader import parse_domain
 from smtplan.pddl.formula_reader import FormulaReader
 from smtplan.pddl.formulas import Condition, Expression, Forall, Parameter, Quantified, parts
 from smtplan.pddl.limits import MAX_INSTANCES
-from smtplan.pddl.model import Domain, Effect, Problem, Rule, Task, Update
+from smtplan.pddl.model import Domain, Problem, Rule, Task
 from smtplan.pddl.problem_reader import parse_problem
 from smtplan.pddl.source import Source, Text, load, path_hint
-from smtplan.pddl.syntax import Document
+from smtplan.pddl.steps import Step
+from smtplan.pddl.syntax import Document, Node
 from smtplan.pddl.writer import write, write_problem
 
 DomainInput: TypeAlias = Text | Domain
 ProblemInput: TypeAlias = Text | Problem
 
+_Part = TypeVar("_Part")
 _BUNDLED = Path(__file__).parent.parent / "domains"
 
 
@@ -59,16 +61,31 @@ def read_task(domain: DomainInput, problem: ProblemInput, role: str = "problem")
 
 def read_condition(task: Task, text: Text, role: str = "formula") -> Condition:
     """One condition on a state of the task."""
+    condition = _read_one(task, text, role, lambda reader, forms: reader.condition(forms, 0, {}))
+    _check_expansion(task, [condition], role)
+    return condition
+
+
+def read_expression(task: Task, text: Text, role: str = "formula") -> Expression:
+    return _read_one(task, text, role, lambda reader, forms: reader.expression(forms, 0, {}))
+
+
+def read_step(task: Task, text: Text, role: str = "formula") -> Step:
+    """One step that the task has, in competition format."""
+    did = _read_one(task, text, role, lambda reader, forms: reader.step(forms, 0, {}))
+    return Step(did.name, did.args)
+
+
+def _read_one(task: Task, text: Text, role: str, read: Callable[[FormulaReader, Node], _Part]) -> _Part:
     document = _formula_document(text, role)
     forms = document.forms()
     if len(forms) > 1:
         document.error(
-            "syntax", "expected one condition, and here is a second", forms, 1, "join them with `and`"
+            "syntax", "expected one formula, and here is a second", forms, 1, "join them with `and`"
         )
-    condition = FormulaReader(document, task.domain, task.objects).condition(forms, 0, {})
+    part = read(FormulaReader(document, task.domain, task.objects), forms)
     document.finish()
-    _check_expansion(task, [condition], role)
-    return condition
+    return part
 
 
 def read_rules(task: Task, text: Text, role: str = "spec") -> tuple[Rule, ...]:
@@ -113,10 +130,8 @@ def require_certain_start(task: Task, command: str, role: str = "problem") -> No
 
 @lru_cache(maxsize=64)
 def _quantified(domain: Domain) -> list[Condition | Expression]:
-    """The domain's formulas that have quantifiers, with those of effects and axioms made explicit."""
-    effects: list[Effect | Update] = [
-        e for action in domain.actions.values() for e in (*action.effects, *action.updates)
-    ]
+    """The domain's formulas that have quantifiers, with those of effects made explicit."""
+    effects = [e for action in domain.actions.values() for e in action.effects + action.updates]
     formulas = [*domain.formulas(), *(Forall(e.variables, e.condition) for e in effects if e.variables)]
     return [formula for formula in formulas if any(_nests(formula, ()))]
 

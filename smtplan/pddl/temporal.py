@@ -116,7 +116,9 @@ def ground(task: Task, formula: Condition, binding: Binding = UNBOUND, positive:
     assert isinstance(formula, pddl.Temporal)
     if (rewritten := _in_basic_operators(formula)) is not None:
         return ground(task, rewritten, binding, positive)
-    return _core(formula, [ground(task, operand, binding, positive) for operand in formula.operands], positive)
+    return _core(
+        formula, [ground(task, operand, binding, positive) for operand in formula.operands], positive
+    )
 
 
 def _in_basic_operators(formula: pddl.Temporal) -> Condition | None:
@@ -200,7 +202,9 @@ def _simplified(formula: Formula, settled: Mapping[Formula, Formula]) -> Formula
         return settled.get(formula, formula)
     plain = [part for part in formula.parts if not isinstance(part, Join)]
     inner = {**dict.fromkeys(plain, KEPT if formula.every else BROKEN), **settled}
-    return join(formula.every, [_simplified(p, inner if isinstance(p, Join) else settled) for p in formula.parts])
+    return join(
+        formula.every, [_simplified(p, inner if isinstance(p, Join) else settled) for p in formula.parts]
+    )
 
 
 def holds_at_end(formula: Formula, state: State, step: Step | None) -> bool:
@@ -243,5 +247,7 @@ def first_breach(rules: Sequence[Rule], states: Sequence[State], steps: Sequence
         before, pending = pending, [progress(formula, state, step) for formula in pending]
         if BROKEN in pending:
             return Breach(rules[pending.index(BROKEN)], number)
-    unmet = (rule for rule, formula in zip(rules, before, strict=True) if not holds_at_end(formula, state, step))
+    unmet = (
+        rule for rule, formula in zip(rules, before, strict=True) if not holds_at_end(formula, state, step)
+    )
     return next((Breach(rule, None) for rule in unmet), None)

@@ -29,6 +29,11 @@ class Deadline:
     def remaining(self) -> float:
         return max(0.0, self._end - monotonic())
 
+    @property
+    def milliseconds(self) -> int:
+        """What remains, as Z3 wants it: at least 1, and its largest number for no limit."""
+        return int(min(1000 * self.remaining + 1, 2**32 - 1))
+
     def check(self) -> None:
         if monotonic() >= self._end:
             raise Undecided("timeout", "the time ran out")

@@ -41,7 +41,7 @@ class Session:
     def satisfiable(self, deadline: Deadline, assuming: Sequence[Term] = ()) -> bool:
         """Whether the assertions have a model. Raises `Undecided` unless Z3 says exactly sat or unsat."""
         deadline.check()
-        timeout = int(min(1000 * deadline.remaining + 1, _NO_TIMEOUT))
+        timeout = deadline.milliseconds
         # Setting an option costs more than a small query, so a limit that is nearly right stays.
         if not timeout <= self._timeout <= timeout + 200:
             self._timeout = min(timeout + 100, _NO_TIMEOUT)
@@ -51,11 +51,7 @@ class Session:
         ).strip()
         if answer in ("sat", "unsat"):
             return answer == "sat"
-        reason = self.run("(get-info :reason-unknown)")
-        if "keyboard" in reason:
-            raise KeyboardInterrupt
-        deadline.check()
-        raise Undecided("solver-gave-up", f"Z3 gave up: {reason.strip()}")
+        raise given_up(self.run("(get-info :reason-unknown)"), deadline)
 
     def values(self, terms: Sequence[Term]) -> list[Any]:
         """The values of terms in the last model: "true", "false", or something for `as_number`."""
@@ -74,6 +70,15 @@ class Session:
             yield self
         finally:
             self.run("(pop)")
+
+
+def given_up(reason: str, deadline: Deadline) -> BaseException:
+    """What to raise for Z3's `unknown`. It swallows Ctrl-C and reports it as a reason."""
+    if "keyboard" in reason:
+        return KeyboardInterrupt()
+    if deadline.remaining == 0:
+        return Undecided("timeout", "the time ran out")
+    return Undecided("solver-gave-up", f"Z3 gave up: {reason.strip()}")
 
 
 class _Idle(threading.local):

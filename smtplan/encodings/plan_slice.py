@@ -1,0 +1,204 @@
+"""The transition system sliced to one plan: only its own steps, and only the atoms that they touch."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from smtplan.encodings.derived import DerivedFrame
+from smtplan.encodings.rules import RuleEncoder
+from smtplan.encodings.translator import UNDEFINED, Frame, Number, Transition, Translator
+from smtplan.pddl.formulas import Fact
+from smtplan.pddl.model import TOTAL_TIME, Choice, Rule, Task
+from smtplan.pddl.steps import Step
+from smtplan.pddl.temporal import Now, Took, ground
+from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, implication, negation, real
+
+# What an unconditional effect leaves behind. They are names, so that Z3 evaluates what reads them.
+_ADDED, _DELETED = "added", "deleted"
+
+
+class PlanSlice:
+    """An SMT-LIB script that fixes every state of a plan's run, given the start.
+
+    An atom gets a new term only where a step may change it. A known initial atom is a name for its
+    value, and an unknown one is a variable. With `free_start` they all are variables.
+    """
+
+    def __init__(
+        self, task: Task, steps: Sequence[Step], *, history: bool = False, free_start: bool = False
+    ) -> None:
+        self.task, self.steps = task, steps
+        self.start: dict[Fact, Term] = {}
+        self._free_start = free_start
+        self._lines = [f"(define-fun {_ADDED} () Bool true)", f"(define-fun {_DELETED} () Bool false)"]
+        self._known = {_ADDED: TRUE, _DELETED: FALSE}
+        self._facts: dict[Fact, Term] = {}
+        self._numbers: dict[Fact, Number] = {}
+        self._first_numbers: dict[Fact, Number] = {}
+        self._fact_history: dict[Fact, list[tuple[int, Term]]] | None = {} if history else None
+        self._number_history: dict[Fact, list[tuple[int, Number]]] = {}
+        self._translators: dict[int, Translator] = {}
+        for choice in task.problem.choices:
+            self.require(self._choice(choice))
+        self.applicable = [self._take(step, number) for number, step in enumerate(steps, 1)]
+
+    @property
+    def script(self) -> str:
+        """The definitions so far. Asking for a term may add to them."""
+        return "\n".join(self._lines)
+
+    def at(self, k: int) -> Translator:
+        """Translates conditions on state k. Any but the last state needs `history`."""
+        if k not in self._translators:
+            self._translators[k] = self._translator(self if k == len(self.steps) else _Past(self, k))
+        return self._translators[k]
+
+    def succeeds(self, rules: Iterable[Rule], *, finished: bool = True) -> Term:
+        """Every step applies and no rule is broken. A finished plan must meet the goal and its rules too."""
+
+        def leaf(formula: Now | Took, k: int) -> Term:
+            if isinstance(formula, Now):
+                return self.at(k).condition(formula.condition)
+            return TRUE if (k > 0 and self.steps[k - 1] == formula.step) == formula.positive else FALSE
+
+        needs = list(dict.fromkeys(self.applicable))
+        if rules:
+            encoder = RuleEncoder(self, [TRUE] * (len(self.steps) + 1), leaf, open_end=not finished)
+            needs += [encoder.holds(ground(self.task, rule.formula)) for rule in rules]
+        if finished:
+            needs.append(self.at(len(self.steps)).condition(self.task.problem.goal))
+        return conjunction(needs)
+
+    def cost(self) -> Number:
+        metric, length = self.task.problem.metric, Number(real(len(self.steps)))
+        if metric is None:
+            return length
+        self._numbers.setdefault(
+            TOTAL_TIME, self.number(TOTAL_TIME) if TOTAL_TIME in self.task.values else length
+        )
+        return Translator(self.task, self).number(metric.expression)
+
+    # As a script, for the encodings of derived atoms and rules.
+
+    def declare(self, sort: str, name: str = "") -> Term:
+        name = name or f"v{len(self._lines)}"
+        self._lines.append(f"(declare-fun {name} () {sort})")
+        return name
+
+    def define(self, sort: str, term: Term) -> Term:
+        name = f"t{len(self._lines)}"
+        self._lines.append(f"(define-fun {name} () {sort} {term})")
+        if term in (TRUE, FALSE):
+            self._known[name] = term
+        return name
+
+    def require(self, term: Term) -> None:
+        self._lines.append(f"(assert {term})")
+
+    # As a frame, for the latest state.
+
+    def fact(self, fact: Fact) -> Term:
+        return self._facts.get(fact) or self._first_fact(fact)
+
+    def number(self, fluent: Fact) -> Number:
+        return self._numbers.get(fluent) or self._first_number(fluent)
+
+    def _first_fact(self, fact: Fact) -> Term:
+        if fact not in self.start:
+            problem = self.task.problem
+            is_open = self._free_start or fact in problem.unknown
+            value = TRUE if fact in problem.init else FALSE
+            self.start[fact] = self.declare("Bool") if is_open else self.define("Bool", value)
+        return self.start[fact]
+
+    def _first_number(self, fluent: Fact) -> Number:
+        if fluent not in self._first_numbers:
+            value: Fraction | None = self.task.values.get(fluent)
+            if value is None:
+                return UNDEFINED
+            is_static = fluent[0] in self.task.domain.static_functions
+            self._first_numbers[fluent] = Number(
+                real(value) if is_static else self.define("Real", real(value))
+            )
+        return self._first_numbers[fluent]
+
+    def _translator(self, frame: Frame) -> Translator:
+        if self.task.domain.axioms:
+            frame = _WithDerived(self, frame)
+        return Translator(self.task, frame)
+
+    def _choice(self, choice: Choice) -> Term:
+        some, needs = FALSE, []
+        for option in choice.options:
+            term = Translator(self.task, self).condition(option)
+            if choice.exactly_one:
+                needs.append(implication(some, negation(term)))
+            some = self.define("Bool", disjunction((some, term)))
+        return conjunction([some, *needs])
+
+    def _take(self, step: Step, number: int) -> Term:
+        action = self.task.domain.actions[step.action]
+        transition = self._translator(self).step(action, action.bind(step.args))
+        facts = {**dict.fromkeys(transition.deletes, _DELETED), **dict.fromkeys(transition.adds, _ADDED)}
+        if action.has_conditional_effects:
+            facts = {fact: self._fact_after(transition, fact) for fact in facts}
+        self._facts.update(facts)
+        for fluent, (value, defined) in transition.numbers.items():
+            defined = defined if defined in (TRUE, FALSE) else self.define("Bool", defined)
+            self._numbers[fluent] = Number(self.define("Real", value), defined)
+        if self._fact_history is not None:
+            for fact, term in facts.items():
+                self._fact_history.setdefault(fact, []).append((number, term))
+            for fluent in transition.numbers:
+                self._number_history.setdefault(fluent, []).append((number, self._numbers[fluent]))
+        return transition.applicable
+
+    def _fact_after(self, transition: Transition, fact: Fact) -> Term:
+        term = transition.after(fact, self.fact(fact))
+        return _ADDED if term == TRUE else _DELETED if term == FALSE else self.define("Bool", term)
+
+
+class _Past:
+    """The frame of an earlier state."""
+
+    def __init__(self, run: PlanSlice, k: int) -> None:
+        assert run._fact_history is not None
+        self._run, self._k, self._history = run, k, run._fact_history
+
+    def fact(self, fact: Fact) -> Term:
+        changes = self._history.get(fact, ())
+        count = bisect_right(changes, self._k, key=lambda change: change[0])
+        return changes[count - 1][1] if count else self._run._first_fact(fact)
+
+    def number(self, fluent: Fact) -> Number:
+        changes = self._run._number_history.get(fluent, ())
+        count = bisect_right(changes, self._k, key=lambda change: change[0])
+        return changes[count - 1][1] if count else self._run._first_number(fluent)
+
+
+class _WithDerived:
+    """Adds the derived atoms. Their bodies see known atoms as constants, or recursion would touch every tuple."""
+
+    def __init__(self, run: PlanSlice, basic: Frame) -> None:
+        self._derived_predicates, self._basic = run.task.domain.derived, basic
+        self._derived = DerivedFrame(run.task, _Folded(run, basic), run)
+
+    def fact(self, fact: Fact) -> Term:
+        return (self._derived if fact[0] in self._derived_predicates else self._basic).fact(fact)
+
+    def number(self, fluent: Fact) -> Number:
+        return self._basic.number(fluent)
+
+
+class _Folded:
+    def __init__(self, run: PlanSlice, basic: Frame) -> None:
+        self._known, self._basic = run._known, basic
+
+    def fact(self, fact: Fact) -> Term:
+        term = self._basic.fact(fact)
+        return self._known.get(term, term)
+
+    def number(self, fluent: Fact) -> Number:
+        return self._basic.number(fluent)

@@ -1,0 +1,107 @@
+"""A verdict on a plan as standard SMT-LIB, for other solvers and for `recheck`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from smtplan.encodings.plan_slice import PlanSlice
+from smtplan.encodings.verifier import Rules, Spec, read_spec
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.formulas import Fact
+from smtplan.pddl.model import Rule, Task
+from smtplan.pddl.plans import PlanInput, plan_for
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
+from smtplan.pddl.source import Source
+from smtplan.pddl.steps import Step
+from smtplan.pddl.writer import write_domain, write_problem, write_rule
+from smtplan.solver.budget import Deadline
+from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
+from smtplan.solver.smtlib import FALSE, Term, conjunction, negation
+from smtplan.validation.faults import first_fault
+from smtplan.validation.judge import start_with
+from smtplan.validation.result import Validation
+from smtplan.validation.validating import well_formed_prefix
+
+
+def plan_script(domain: DomainInput, problem: ProblemInput, plan: PlanInput, spec: Spec = None) -> str:
+    """An SMT-LIB script that is satisfiable exactly when the plan is valid."""
+    task = read_task(domain, problem)
+    require_certain_start(task, "encode")
+    rules = _in_pddl(read_spec(task, spec))
+    read = plan_for(task, plan)
+    steps, flaw = well_formed_prefix(task, read)
+    run = PlanSlice(task, steps, history=bool(rules))
+    return _script(run, run.succeeds(rules) if read.readable and flaw is None else FALSE)
+
+
+def certify(folder: Folder, result: Validation, rules: Rules) -> None:
+    task = result._task
+    if result.failure == "unreadable":
+        raise InputError.of("plan", "unreadable", "the text holds no plan, so there is nothing to certify")
+    inputs = {
+        "domain.pddl": write_domain(task.domain),
+        "problem.pddl": write_problem(task.problem),
+        "plan.txt": f"{result.plan}\n",
+    }
+    if added := _in_pddl(rules)[len(task.rules) :]:
+        inputs["spec.pddl"] = "".join(f"{write_rule(rule)}\n" for rule in added)
+    start = sorted(task.problem.unknown & result._start.facts) if result._start else []
+    claim = {
+        "statement": _statement(task, result.failure, result.step),
+        "valid": result.valid,
+        "start": start,
+    }
+    write_certificate(folder, "validate", inputs, claim, derive)
+
+
+def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> list[Obligation]:
+    task = read_task(inputs["domain.pddl"], inputs["problem.pddl"])
+    rules = read_spec(task, inputs.get("spec.pddl")).temporal
+    steps, flaw = well_formed_prefix(task, plan_for(task, inputs["plan.txt"], strict=True))
+    start = [tuple(fact) for fact in claim["start"]]
+    if not task.problem.unknown.issuperset(start):
+        raise Rejected("its start changes facts that are not unknown")
+    fault = None if claim["valid"] else first_fault(start_with(task, start), steps, rules, flaw is None)
+    if fault is None and claim["valid"] != (flaw is None):
+        raise Rejected(f"a step is malformed: {flaw}" if flaw else "the replay finds no fault in the plan")
+    failure, step = fault[:2] if fault else ("malformed", len(steps) + 1) if flaw else (None, None)
+    if claim["statement"] != _statement(task, failure, step):
+        raise Rejected("its statement is not what the replay shows")
+    if fault is not None:
+        return [_fails(task, steps[:step], rules, step is None, start)]
+    run = PlanSlice(task, steps, history=bool(rules))
+    fails = negation(run.succeeds(rules, finished=flaw is None))
+    return [
+        Obligation("some-start", _script(run), satisfiable=True),
+        Obligation("no-failure", _script(run, fails)),
+    ]
+
+
+def _fails(
+    task: Task, steps: Sequence[Step], rules: Sequence[Rule], finished: bool, start: list[Fact]
+) -> Obligation:
+    run = PlanSlice(task, steps, history=True)
+    terms = {fact: run.at(0).frame.fact(fact) for fact in sorted(task.problem.unknown)}
+    from_start = conjunction(term if fact in start else negation(term) for fact, term in terms.items())
+    fails = negation(run.succeeds(rules, finished=finished))
+    return Obligation("failure", _script(run, from_start, fails), satisfiable=True)
+
+
+def _statement(task: Task, failure: str | None, step: int | None) -> str:
+    where = "" if step is None else f" at step {step}"
+    verdict = "valid" if failure is None else f"invalid ({failure}{where})"
+    return f"For the problem {task.problem.name}, the plan is {verdict}."
+
+
+def _script(run: PlanSlice, *claims: Term) -> str:
+    logic = "QF_NRA" if run.task.domain.functions else "QF_LRA"
+    return "\n".join(
+        [f"(set-logic {logic})", run.script, *(f"(assert {c})" for c in claims), "(check-sat)\n"]
+    )
+
+
+def _in_pddl(rules: Rules) -> tuple[Rule, ...]:
+    if rules.custom:
+        message = f"the rule {rules.custom[0].name} is Python code, which cannot be written to a file"
+        raise InputError.of("spec", "user-rules", message, "state it as a temporal formula")
+    return rules.temporal

@@ -1,0 +1,63 @@
+"""Everything that is wrong with a domain and a problem."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from smtplan.pddl.diagnostics import Diagnostic, InputError, counted
+from smtplan.pddl.model import Domain, Task
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_problem, read_task
+from smtplan.results import Result
+from smtplan.solver.budget import Deadline, Undecided
+from smtplan.validation.judge import judge
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(Result):
+    """`ok` unless one of the diagnostics is an error. `warnings` repeats those that are not."""
+
+    verdict_field = "ok"
+
+    ok: bool
+    diagnostics: tuple[Diagnostic, ...]
+
+    def summary(self) -> str:
+        errors = len(self.diagnostics) - len(self.warnings)
+        if not self.diagnostics:
+            return "No defects found."
+        return f"Found {counted(errors, 'error')} and {counted(len(self.warnings), 'warning')}."
+
+    def feedback(self) -> str:
+        return "\n".join([self.summary(), *map(str, self.diagnostics)])
+
+
+def check(domain: DomainInput, problem: ProblemInput | None = None, *, timeout: float | None = 10) -> Check:
+    """List every defect of a domain, and of a problem against it. Bad input never raises."""
+    usable: Domain | None = None
+    try:
+        usable = read_domain(domain)
+        found = usable.warnings
+    except InputError as error:
+        found = error.diagnostics
+    try:
+        if problem is None:
+            found += tuple(usable.borrowed.values()) if usable else ()
+        elif usable is None:
+            found += read_problem(problem).warnings
+        else:
+            task = read_task(usable, problem)
+            found += task.problem.warnings
+            found += _defects_of_start(task, Deadline(timeout))
+    except InputError as error:
+        found += error.diagnostics
+    warnings = tuple(diagnostic for diagnostic in found if diagnostic.level == "warning")
+    ok = len(warnings) == len(found)
+    return Check(ok=ok, reason="ok" if ok else "defects", diagnostics=found, warnings=warnings)
+
+
+def _defects_of_start(task: Task, deadline: Deadline) -> tuple[Diagnostic, ...]:
+    if task.problem.uncertain:
+        with suppress(Undecided):
+            judge(task, (), (), False, deadline)  # raises if no start is allowed
+    return ()

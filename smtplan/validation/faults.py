@@ -1,0 +1,138 @@
+"""The interpreter's part in validation: replay a failing run, and find its first fault and the cause."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from smtplan.pddl.formulas import (
+    FALSE,
+    And,
+    Atom,
+    Condition,
+    Did,
+    Fact,
+    Fluent,
+    Forall,
+    Not,
+    substitute,
+    walk,
+)
+from smtplan.pddl.interpreter import Inapplicable, State, replay
+from smtplan.pddl.model import Rule
+from smtplan.pddl.steps import Step
+from smtplan.pddl.temporal import BROKEN, Formula, Now, false_leaves, ground, holds_at_end, progress
+from smtplan.pddl.writer import write
+
+Failure = Literal["malformed", "precondition", "constraint", "goal", "unreadable"]
+
+
+@dataclass(frozen=True, slots=True)
+class Unmet:
+    """A condition that does not hold, and the step that falsified it, or None if it never held."""
+
+    condition: str
+    step: int | None
+    detail: str | None = None  # the values that a numeric condition read
+
+
+class Fault(NamedTuple):
+    failure: Failure
+    step: int | None
+    state: State | None = None  # in which the fault shows
+    unmet: tuple[Unmet, ...] = ()
+    rule: str | None = None
+    cause: str | None = None
+
+
+def first_fault(start: State, steps: Sequence[Step], rules: Sequence[Rule], finished: bool) -> Fault | None:
+    task = start.task
+    flips: dict[Fact, int] = {}
+    pending = before = [ground(task, rule.formula) for rule in rules]
+
+    def explain(conditions: Sequence[Condition]) -> tuple[Unmet, ...]:
+        failing = dict.fromkeys(part for condition in conditions for part in _failing_parts(condition, state))
+        details = {part: _values_read(part, state) for part in failing}
+        falsified = _falsified_by(list(failing), start, steps[:taken], flips)
+        return tuple(Unmet(write(part), falsified.get(part), details[part]) for part in failing)
+
+    def breach(rule: Rule, formula: Formula, number: int | None) -> Fault:
+        leaves = list(false_leaves(formula, state, last))
+        unmet = explain(
+            [leaf.condition for leaf in leaves if isinstance(leaf, Now) and leaf.condition != FALSE]
+        )
+        for leaf in leaves:
+            if not isinstance(leaf, Now):
+                did = Did(leaf.step.action, leaf.step.args)
+                unmet += (Unmet(write(did), None) if leaf.positive else Unmet(write(Not(did)), taken),)
+        return Fault("constraint", number, state, unmet, rule.name)
+
+    for taken, state in enumerate(replay(start, steps, flips)):
+        if rules:
+            last = steps[taken - 1] if taken else None
+            before, pending = pending, [progress(formula, state, last) for formula in pending]
+            if BROKEN in pending:
+                return breach(rules[pending.index(BROKEN)], before[pending.index(BROKEN)], taken)
+    if taken < len(steps):
+        action = task.domain.actions[steps[taken].action]
+        unmet = explain([substitute(action.precondition, action.bind(steps[taken].args))])
+        return Fault(
+            "precondition", taken + 1, state, unmet, cause=None if unmet else _why_not(state, steps[taken])
+        )
+    if not finished:
+        return None
+    for rule, formula in zip(rules, before, strict=True):
+        if not holds_at_end(formula, state, last):
+            return breach(rule, formula, None)
+    unmet = explain([task.problem.goal])
+    return Fault("goal", None, state, unmet) if unmet else None
+
+
+def _why_not(state: State, step: Step) -> str | None:
+    try:
+        state.change(step)
+    except Inapplicable as reason:
+        return str(reason)
+    return None
+
+
+def _failing_parts(condition: Condition, state: State) -> Iterator[Condition]:
+    """The conjuncts and universal instances that do not hold."""
+    if isinstance(condition, And):
+        for operand in condition.operands:
+            yield from _failing_parts(operand, state)
+    elif isinstance(condition, Forall):
+        for binding in state.task.bindings(condition.variables, {}):
+            if not state.holds(condition.body, binding):
+                yield from _failing_parts(substitute(condition.body, binding), state)
+    elif not state.holds(condition):
+        yield condition
+
+
+def _falsified_by(
+    conditions: list[Condition], start: State, steps: Sequence[Step], flips: dict[Fact, int]
+) -> dict[Condition, int | None]:
+    """For conditions that fail after the steps, the last step before which each held."""
+    found: dict[Condition, int | None] = {}
+    compound = []
+    for condition in conditions:
+        atom = condition.operand if isinstance(condition, Not) else condition
+        if isinstance(atom, Atom) and atom.name not in start.task.domain.derived:
+            found[condition] = flips.get(atom.ground({}))
+        else:
+            compound.append(condition)
+    if compound:
+        for number, state in enumerate(replay(start, steps), 1):
+            found.update({condition: number for condition in compound if state.holds(condition)})
+    return found
+
+
+def _values_read(condition: Condition, state: State) -> str | None:
+    if isinstance(condition, Atom):
+        return None
+    fluents = [p for p in walk(condition) if isinstance(p, Fluent) and not any(a[0] == "?" for a in p.args)]
+    values = {write(fluent): state.value(fluent) for fluent in fluents}
+    return (
+        ", ".join(f"{name} is {'undefined' if v is None else write(v)}" for name, v in values.items()) or None
+    )

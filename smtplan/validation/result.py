@@ -1,0 +1,123 @@
+"""The verdict on a plan, and its explanation in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from smtplan.pddl.diagnostics import counted, shortened
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.model import Task
+from smtplan.pddl.plans import Plan
+from smtplan.pddl.steps import Step
+from smtplan.pddl.writer import write_number
+from smtplan.results import Result
+from smtplan.validation.faults import Failure, Unmet
+
+_MOST_STEPS_SHOWN = 200
+_MOST_CONDITIONS_SHOWN = 30
+_ALTERNATIVES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation(Result):
+    """Whether a plan is valid. If not, `prefix` is its minimal failing prefix and the rest is the cause."""
+
+    verdict_field = "valid"
+
+    valid: bool | None
+    failure: Failure | None = None
+    step: int | None = None
+    plan: Plan
+    prefix: Sequence[Step] = ()
+    unmet: tuple[Unmet, ...] = ()
+    rule: str | None = None
+    cause: str | None = None
+    cost: Fraction | None = None
+    start: tuple[str, ...] | None = None
+    relies_on: tuple[str, ...] | None = None
+    _task: Task = field(repr=False, compare=False)
+    _start: State | None = field(default=None, repr=False, compare=False)
+    _state: State | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def applicable(self) -> tuple[Step, ...]:
+        """A few steps that could be taken in place of the failing one, or after a plan that stops short."""
+        if self._state is None or self.failure == "constraint":
+            return ()
+        options = [step for step, _ in islice(self._state.successors(), 20 * _ALTERNATIVES)]
+        wanted = set(self.prefix[-1].args) if self.step else set()
+        return tuple(sorted(options, key=lambda step: -len(wanted.intersection(step.args)))[:_ALTERNATIVES])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "applicable": [str(step) for step in self.applicable]}
+
+    def feedback(self) -> str:
+        if self.valid is None:
+            return f"It is unknown whether the plan is valid: {self.cause}."
+        return "\n".join(self._praise() if self.valid else self._complaint())
+
+    def _praise(self) -> Iterator[str]:
+        problem = self._task.problem
+        starts = " from every allowed start" if problem.uncertain else ""
+        cost = f", cost {write_number(self.cost)}" if problem.metric and self.cost is not None else ""
+        yield f"The plan is valid{starts}: {counted(len(self.plan), 'step')}{cost}."
+        if self.relies_on is not None:
+            yield f"Of what is known at the start it relies on {' '.join(self.relies_on) or 'nothing'}."
+
+    def _complaint(self) -> Iterator[str]:
+        yield "The plan is invalid."
+        if self.failure == "unreadable":
+            yield "No plan was found in the text. Write one step on each line, as `(action argument ...)`."
+            return
+        if self.prefix:
+            yield "Its shortest failing prefix is:" if self.step else "Each of its steps can be taken:"
+            yield from _numbered(self.prefix)
+        elif not self.plan:
+            yield "It has no steps."
+        if self.start is not None:
+            yield f"It fails from the allowed start in which {' '.join(self.start)}."
+        yield self._fault() + (":" if self.unmet else ".")
+        yield from (f"- {self._describe(unmet)}" for unmet in self.unmet[:_MOST_CONDITIONS_SHOWN])
+        if len(self.unmet) > _MOST_CONDITIONS_SHOWN:
+            yield f"- and {len(self.unmet) - _MOST_CONDITIONS_SHOWN:,} more"
+        if self.applicable:
+            place = "in its place" if self.step else "next"
+            yield f"Steps that could be taken {place} include: {', '.join(map(_words, self.applicable))}."
+
+    def _fault(self) -> str:
+        if self.failure == "goal":
+            return "The goal is not reached"
+        if self.step is None:
+            return f"The plan ends without meeting the rule {self.rule}"
+        if self.step == 0:
+            return f"The initial state breaks the rule {self.rule}"
+        step = f"Step {self.step}, {_words(self.prefix[-1])},"
+        if self.failure == "constraint":
+            return f"{step} breaks the rule {self.rule}"
+        if self.failure == "malformed":
+            return f"{step} is malformed: {shortened(self.cause or '', 300).rstrip('.')}"
+        return f"{step} cannot be taken" + (f": {self.cause}" if self.cause else "")
+
+    def _describe(self, unmet: Unmet) -> str:
+        claim = f"{unmet.condition} does not hold" + (f", as {unmet.detail}" if unmet.detail else "")
+        if unmet.step is not None:
+            return f"{claim}; step {unmet.step}, {_words(self.plan[unmet.step - 1])}, made it false."
+        return (
+            f"{claim}." if unmet.condition.startswith("(did (") else f"{claim}, and has not since the start."
+        )
+
+
+def _words(step: Step) -> str:
+    return shortened(step[1:-1], 300)
+
+
+def _numbered(steps: Sequence[Step]) -> Iterator[str]:
+    hidden = max(0, len(steps) - _MOST_STEPS_SHOWN)
+    if hidden:
+        yield f"(steps 1 to {hidden:,} are not shown)"
+    yield from (f"{number}. {_words(step)}" for number, step in enumerate(steps[hidden:], hidden + 1))

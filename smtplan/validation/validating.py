@@ -1,0 +1,168 @@
+"""Is this plan valid? Z3 decides, and the interpreter replays each failure to confirm and explain it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from smtplan.encodings.verifier import Rules, Spec, read_spec
+from smtplan.pddl.diagnostics import Diagnostic
+from smtplan.pddl.formulas import Not, atom_of
+from smtplan.pddl.interpreter import State, replay
+from smtplan.pddl.model import Rule, Task
+from smtplan.pddl.plans import Plan, PlanInput, plan_for
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_task
+from smtplan.pddl.steps import Step, malformation
+from smtplan.pddl.writer import write
+from smtplan.solver.budget import Deadline, Undecided
+from smtplan.validation.faults import Fault, first_fault
+from smtplan.validation.judge import judge, literals_relied_on
+from smtplan.validation.result import Validation
+
+if TYPE_CHECKING:
+    from smtplan.solver.certificate import Folder
+
+
+def validate(
+    domain: DomainInput,
+    problem: ProblemInput,
+    plan: PlanInput,
+    *,
+    spec: Spec = None,
+    strict: bool = False,
+    relies_on: bool = False,
+    timeout: float | None = 10,
+    cross_check: bool = False,
+    certificate: Folder | None = None,
+) -> Validation:
+    """Decide whether the plan solves the problem and obeys its rules, and those of `spec`.
+
+    A bad plan gets a verdict. An unusable domain, problem or spec raises `InputError`. The timeout
+    binds only what needs a search: an uncertain start, rules in Z3, and the options that add to a verdict.
+    """
+    task = read_task(domain, problem)
+    rules = read_spec(task, spec)
+    deadline = Deadline(timeout)
+    result = verdict_on(task, plan_for(task, plan, strict), rules, deadline)
+    if result.valid and (relies_on or task.problem.uncertain):
+        result = _with_literals(result, rules, deadline)
+    if cross_check:
+        from smtplan.validation.second_opinion import ask_unified_planning
+
+        result = replace(result, cross_check=(ask_unified_planning(result, rules, timeout),))
+    if certificate is not None and result.valid is not None:
+        from smtplan.validation.certificate import certify
+
+        certify(certificate, result, rules)
+    return result
+
+
+def verdict_on(task: Task, plan: Plan, rules: Rules, deadline: Deadline) -> Validation:
+    if not plan.readable:
+        return _invalid(task, plan, Fault("unreadable", None), None)
+    steps, flaw = well_formed_prefix(task, plan)
+    try:
+        start, cost = judge(task, steps, rules.temporal, flaw is None, deadline)
+        fault = None
+        if start is not None:
+            fault, start = _earliest_fault(start, steps, rules.temporal, flaw is None, deadline)
+        elif flaw is not None:
+            fault = Fault("malformed", len(steps) + 1, _final_state(task, steps), cause=flaw)
+        if rules.custom:
+            fault, start = _with_user_rules(task, steps, rules, fault, start, deadline)
+    except Undecided as stop:
+        warnings = task.warnings + plan.warnings
+        return Validation(
+            valid=None, reason=stop.reason, cause=str(stop), plan=plan, warnings=warnings, _task=task
+        )
+    if fault is not None:
+        return _invalid(task, plan, fault, start)
+    return Validation(
+        valid=True, reason="valid", plan=plan, cost=cost, warnings=task.warnings + plan.warnings, _task=task
+    )
+
+
+def well_formed_prefix(task: Task, plan: Plan) -> tuple[Sequence[Step], str | None]:
+    """The steps before the first malformed one, and what is wrong with that."""
+    steps = tuple(plan)
+    for step in dict.fromkeys(steps):
+        if flaw := malformation(task, step):
+            return steps[: steps.index(step)], flaw
+    return steps, None
+
+
+def _earliest_fault(
+    start: State, steps: Sequence[Step], rules: Sequence[Rule], finished: bool, deadline: Deadline
+) -> tuple[Fault, State]:
+    task = start.task
+    if task.problem.uncertain:
+        # Another start may fail sooner.
+        def failing_start(length: int) -> State | None:
+            return judge(task, steps[:length], rules, False, deadline).failing_start
+
+        shortest = bisect_left(
+            range(len(steps) + 1), True, key=lambda length: failing_start(length) is not None
+        )
+        start = failing_start(shortest) or start
+    fault = first_fault(start, steps, rules, finished)
+    if fault is None:
+        raise AssertionError("Z3 says that the plan fails, and the interpreter finds no fault")
+    return fault, start
+
+
+def _with_user_rules(
+    task: Task,
+    steps: Sequence[Step],
+    rules: Rules,
+    fault: Fault | None,
+    start: State | None,
+    deadline: Deadline,
+) -> tuple[Fault | None, State | None]:
+    from smtplan.validation.user_rules import first_user_fault
+
+    last = len(steps) if fault is None or fault.step is None else fault.step - 1
+    return first_user_fault(task, steps, rules.custom, last, deadline) or (fault, start)
+
+
+def _final_state(task: Task, steps: Sequence[Step]) -> State | None:
+    if task.problem.uncertain:
+        return None
+    *_, state = replay(State.initial(task), steps)
+    return state
+
+
+def _invalid(task: Task, plan: Plan, fault: Fault, start: State | None) -> Validation:
+    literals = None
+    if start is not None and task.problem.unknown:
+        atoms = [(atom_of(fact), fact in start.facts) for fact in sorted(task.problem.unknown)]
+        literals = tuple(write(atom if true else Not(atom)) for atom, true in atoms)
+    return Validation(
+        valid=False,
+        reason=fault.failure,
+        failure=fault.failure,
+        step=fault.step,
+        plan=plan,
+        prefix=plan[: fault.step],
+        unmet=fault.unmet,
+        rule=fault.rule,
+        cause=fault.cause,
+        start=literals,
+        warnings=task.warnings + plan.warnings,
+        _task=task,
+        _start=start,
+        _state=fault.state,
+    )
+
+
+def _with_literals(result: Validation, rules: Rules, deadline: Deadline) -> Validation:
+    try:
+        if rules.custom:
+            raise Undecided("user-rules", "rules in Z3 may rely on anything")
+        return replace(
+            result, relies_on=literals_relied_on(result._task, result.plan, rules.temporal, deadline)
+        )
+    except Undecided as stop:
+        warning = Diagnostic("warning", stop.reason, f"what the plan relies on is unknown: {stop}", "<plan>")
+        return replace(result, warnings=(*result.warnings, warning))

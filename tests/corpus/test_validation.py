@@ -1,0 +1,79 @@
+"""Agreement with the labels of the corpus, on plans and on defective problems."""
+
+import pytest
+
+import smtplan
+from tests.corpus.rows import rows
+
+pytestmark = pytest.mark.corpus
+
+
+def validate_row(corpus, row):
+    folder = corpus / "validate"
+    return smtplan.validate(folder / row["domain"], folder / row["problem"], row["plan"])
+
+
+@pytest.mark.parametrize(("name", "size"), [("classical", 601), ("numeric", 194), ("constraints", 442)])
+def test_competition_plans(corpus, name, size):
+    cases = rows(corpus / "validate" / f"{name}.jsonl")
+    assert len(cases) == size
+    for row in cases:
+        result = validate_row(corpus, row)
+        assert (result.valid, result.failure) == (row["valid"], row["failure"]), row["id"]
+        for step in (row["step"], row.get("violated_after")):
+            assert step is None or result.step == step, row["id"]
+        assert row["cost"] is None or float(result.cost) == pytest.approx(row["cost"]), row["id"]
+        assert result.feedback()
+
+
+def test_temporal_tasks_are_refused_by_name(corpus):
+    for row in rows(corpus / "validate" / "temporal.jsonl"):
+        with pytest.raises(smtplan.InputError, match="durative actions are not supported"):
+            validate_row(corpus, row)
+
+
+def test_uncontested_corners(corpus):
+    for row in rows(corpus / "corners.jsonl"):
+        try:
+            result = smtplan.validate(row["domain"], row["problem"], row["plan"])
+            outcome = ("valid" if result else "invalid", result.step)
+        except smtplan.InputError:
+            outcome = ("error", None)
+        assert row["contested"] or outcome == (row["expect"], row["step"]), row["id"]
+
+
+def test_raw_responses(corpus):
+    agreed = []
+    for row in rows(corpus / "llm" / "plans.jsonl.gz"):
+        result = smtplan.validate(corpus / "llm" / "domains" / row["domain"], row["problem"], row["response"])
+        assert result.valid is not None, row["id"]
+        assert row["valid"] or not result.valid, row["id"]
+        if row["extractable"]:
+            agreed.append((result.valid, result.step) == (row["valid"], row["step"]))
+    print(f"{sum(agreed)} of {len(agreed)} extractable responses agree")
+    assert sum(agreed) >= 0.99 * len(agreed)
+
+
+VISIBLE_DEFECTS = {
+    "argument-type",
+    "arity",
+    "comment-placeholder",
+    "domain-name",
+    "ellipsis",
+    "formula-in-init",
+    "number-as-object",
+    "unbalanced",
+    "undeclared-object",
+    "unknown-function",
+    "unknown-predicate",
+    "unknown-type",
+}
+
+
+def test_candidates_that_do_not_fit_get_diagnostics(corpus):
+    for row in rows(corpus / "llm" / "problems.jsonl.gz"):
+        result = smtplan.check(corpus / "llm" / "domains" / row["domain"], row["candidate"], timeout=0)
+        assert result.ok == (row["match"] is not None), row["id"]
+        assert VISIBLE_DEFECTS.intersection(row["defect_kinds"]) <= {d.code for d in result.diagnostics}, row[
+            "id"
+        ]
