@@ -1,0 +1,178 @@
+"""The search for a bijection between the objects of two problems, as a formula."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import prod
+
+import z3
+
+from smtplan.encodings.colouring import Colouring, Structure
+from smtplan.encodings.translator import Number, Translator
+from smtplan.pddl.formulas import Condition, Fact
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.matching import FactIndex
+from smtplan.pddl.model import Task
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
+from smtplan.solver.budget import Deadline
+from smtplan.solver.session import session
+from smtplan.solver.smtlib import (
+    FALSE,
+    TRUE,
+    Term,
+    conjunction,
+    disjunction,
+    if_then_else,
+    implication,
+    negation,
+    real,
+)
+
+
+class BijectionSearch:
+    """SMT-LIB that is satisfiable exactly if some bijection takes one structure to the other.
+
+    There is a variable for each pair of objects that colour refinement cannot tell apart. Where the
+    colours are not equally common on both sides, that count settles it and the formula is `false`.
+    """
+
+    def __init__(self, a: Structure, b: Structure, deadline: Deadline) -> None:
+        self._deadline = deadline
+        self._names = list(a.kinds)
+        self._lines: list[str] = []
+        self.pairs: dict[tuple[str, str], Term] = {}
+        colouring = Colouring(a, b, deadline)
+        self.counted_out = not colouring.balanced
+        if self.counted_out:
+            self.require(FALSE)
+            return
+        classes = colouring.classes()
+        for sources, targets in classes:
+            self._one_to_one(sources, targets)
+        self._keep_facts(a, b, classes)
+
+    @property
+    def script(self) -> str:
+        return "\n".join(self._lines)
+
+    def maps(self, name: str, image: str) -> Term:
+        return self.pairs.get((name, image), FALSE)
+
+    def require(self, term: Term) -> None:
+        if term != TRUE:
+            self._lines.append(f"(assert {term})")
+
+    def require_image(self, state: State, task: Task, condition: Condition, *, forward: bool) -> None:
+        """Keep the bijections that take a state of A, or back a state of B, to one that meets the condition."""
+        self.require(Translator(task, _Image(self, state, forward, self._deadline)).condition(condition))
+
+    def find(self) -> dict[str, str] | None:
+        """A bijection that meets all that was required, or None if there is none."""
+        if self.counted_out:
+            return None
+        with session(self.script) as solver:
+            if not solver.satisfiable(self._deadline):
+                return None
+            chosen = zip(self.pairs, solver.values(list(self.pairs.values())), strict=True)
+            mapping = dict(pair for pair, value in chosen if value == TRUE)
+        return {name: mapping[name] for name in self._names}
+
+    def _declare(self) -> Term:
+        name = f"m{len(self._lines)}"
+        self._lines.append(f"(declare-const {name} Bool)")
+        return name
+
+    def _one_to_one(self, sources: list[str], targets: list[str]) -> None:
+        for name in sources:
+            self._deadline.check()
+            self.pairs.update({(name, image): self._declare() for image in targets})
+        for name, image in zip(sources, targets, strict=True):
+            self._deadline.check()
+            self._exactly_one([self.pairs[name, other] for other in targets])
+            self._exactly_one([self.pairs[other, image] for other in sources])
+
+    def _exactly_one(self, terms: Sequence[Term]) -> None:
+        """A ladder of helper variables keeps the size linear."""
+        self.require(disjunction(terms))
+        earlier = terms[0]
+        for term in terms[1:]:
+            self.require(implication(earlier, negation(term)))
+            earlier, before = self._declare(), earlier
+            self.require(implication(disjunction((before, term)), earlier))
+
+    def _keep_facts(self, a: Structure, b: Structure, classes: list[tuple[list[str], list[str]]]) -> None:
+        """Each fact of A goes to one of B. Both have equally many, so the converse follows."""
+        colours = [{name: c for c, sides in enumerate(classes) for name in sides[side]} for side in (0, 1)]
+        alike: defaultdict[tuple[str | int, ...], list[Fact]] = defaultdict(list)
+        for fact in sorted(b.facts):
+            alike[(fact[0], *[colours[1][name] for name in fact[1:]])].append(fact)
+        for fact in sorted(a.facts):
+            self._deadline.check()
+            pattern = [colours[0][name] for name in fact[1:]]
+            images = alike[(fact[0], *pattern)]
+            # If B has the fact for all objects of these colours, every bijection keeps it.
+            if len(images) < prod(len(classes[colour][1]) for colour in pattern):
+                self.require(disjunction(conjunction(map(self.maps, fact[1:], i[1:])) for i in images))
+
+
+class _Image:
+    """A state, renamed by the bijection that is sought, as a frame."""
+
+    def __init__(self, search: BijectionSearch, state: State, forward: bool, deadline: Deadline) -> None:
+        self._search, self._forward, self._deadline = search, forward, deadline
+        self._facts = FactIndex(sorted([*state.facts, *state.derived()]))
+        self._fluents = FactIndex(sorted(state.values))
+        self._values = state.values
+
+    def fact(self, fact: Fact) -> Term:
+        return disjunction(when for _, when in self._sources(self._facts, fact))
+
+    def number(self, fluent: Fact) -> Number:
+        sources = list(self._sources(self._fluents, fluent))
+        value = "0.0"
+        for source, when in sources:
+            value = if_then_else(when, real(self._values[source]), value)
+        return Number(value, disjunction(when for _, when in sources))
+
+    def _sources(self, index: FactIndex, image: Fact) -> Iterator[tuple[Fact, Term]]:
+        self._deadline.check()
+        for source in index.like(image[:1]):
+            ends = (source[1:], image[1:]) if self._forward else (image[1:], source[1:])
+            if (when := conjunction(map(self._search.maps, *ends))) != FALSE:
+                yield source, when
+
+
+class Bijection:
+    """The bijections that take one problem's initial state to another's, as a Z3 formula."""
+
+    def __init__(self, search: BijectionSearch, ctx: z3.Context | None) -> None:
+        self._search, self._ctx = search, ctx or z3.main_ctx()
+        assertions = z3.parse_smt2_string(search.script, ctx=self._ctx)
+        self.formula: z3.BoolRef = z3.And(z3.BoolVal(True, self._ctx), *assertions)
+
+    @classmethod
+    def of(
+        cls,
+        domain: DomainInput,
+        a: ProblemInput,
+        b: ProblemInput,
+        *,
+        same_names: bool = False,
+        ctx: z3.Context | None = None,
+    ) -> Bijection:
+        starts = []
+        for role, problem in (("a", a), ("b", b)):
+            task = read_task(domain, problem, role)
+            require_certain_start(task, "Bijection", role)
+            starts.append(Structure.of_start(task, same_names))
+        return cls(BijectionSearch(starts[0], starts[1], Deadline(None)), ctx)
+
+    def maps(self, name: str, image: str) -> z3.BoolRef:
+        """That the bijection takes this object of A to that object of B."""
+        term = self._search.maps(name.lower(), image.lower())
+        return z3.BoolVal(False, self._ctx) if term == FALSE else z3.Bool(term, self._ctx)
+
+    def mapping(self, model: z3.ModelRef) -> dict[str, str]:
+        chosen = (pair for pair in self._search.pairs if z3.is_true(model.eval(self.maps(*pair))))
+        return dict(sorted(chosen))

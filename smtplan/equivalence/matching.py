@@ -1,0 +1,88 @@
+"""Find a bijection between two structures, or show that there is none.
+
+Quick methods only propose, and a proposal is checked. That none exists is shown by a count, before
+or after colour refinement, or by Z3.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from smtplan.encodings.bijection import BijectionSearch
+from smtplan.encodings.colouring import Colouring, Structure
+from smtplan.solver.budget import Deadline
+
+# bliss cannot be interrupted, and takes exponential time on some graphs. On graphs this small it
+# ends well within a second; larger ones are matched by `complete`, which watches the deadline.
+_MOST_VERTICES = 500
+
+
+def match(a: Structure, b: Structure, deadline: Deadline) -> dict[str, str] | None:
+    """A bijection that takes A to B, or None if there is none."""
+    if a.counts() != b.counts():
+        return None
+    return propose(a, b, deadline) or BijectionSearch(a, b, deadline).find()
+
+
+def propose(a: Structure, b: Structure, deadline: Deadline) -> dict[str, str] | None:
+    """A bijection that takes A to B, if one is quick to find. Equal names come first."""
+    if a == b:
+        return {name: name for name in a.kinds}
+    if len(a.facts) != len(b.facts) or a.counts() != b.counts():
+        return None
+    small = len(a.kinds) + sum(len(fact) - 1 for fact in a.facts if len(fact) > 2) <= _MOST_VERTICES
+    mapping = _label(a, b) if small else complete(a, b, {}, deadline)
+    return mapping if mapping is not None and a.maps_to(b, mapping) else None
+
+
+def complete(
+    a: Structure, b: Structure, preferred: Mapping[str, str], deadline: Deadline
+) -> dict[str, str] | None:
+    """Pair objects of one colour, as preferred where that is possible, and never undo a choice."""
+    colouring = Colouring(a, b, deadline)
+    mapping: dict[str, str] = {}
+    for insist in (False, True):
+        for name in a.kinds:
+            deadline.check()
+            if not colouring.balanced:
+                return None
+            if name not in mapping:
+                candidates, wish = colouring.candidates(name), preferred.get(name, name)
+                if insist or wish in candidates:
+                    mapping[name] = wish if wish in candidates else candidates[0]
+                    colouring.pair(name, mapping[name])
+    return {name: mapping[name] for name in a.kinds} if a.maps_to(b, mapping) else None
+
+
+def _label(a: Structure, b: Structure) -> dict[str, str] | None:
+    """Compare the canonical labellings of the two graphs."""
+    from igraph import GraphBase
+
+    palette: dict[object, int] = {}
+    (edges_a, colours_a), (edges_b, colours_b) = _graph(a, palette), _graph(b, palette)
+    same, images, _ = GraphBase(len(colours_a), edges_a).isomorphic_bliss(
+        GraphBase(len(colours_b), edges_b), return_mapping_12=True, color1=colours_a, color2=colours_b
+    )
+    names = list(b.kinds)
+    return {name: names[images[vertex]] for vertex, name in enumerate(a.kinds)} if same else None
+
+
+def _graph(structure: Structure, palette: dict[object, int]) -> tuple[list[tuple[int, int]], list[int]]:
+    """Edges and vertex colours. Objects come first, and a fact is a path with a vertex for each argument."""
+    vertices = {name: vertex for vertex, name in enumerate(structure.kinds)}
+    properties: defaultdict[str, list[str]] = defaultdict(list)
+    edges: list[tuple[int, int]] = []
+    places: list[tuple[str, int]] = []
+    for fact in sorted(structure.facts):
+        if len(fact) == 2:
+            properties[fact[1]].append(fact[0])
+            continue
+        for place in range(1, len(fact)):
+            vertex = len(vertices) + len(places)
+            places.append((fact[0], place))
+            edges.append((vertex, vertices[fact[place]]))
+            if place > 1:
+                edges.append((vertex, vertex - 1))
+    objects = [(kind, *properties[name]) for name, kind in structure.kinds.items()]
+    return edges, [palette.setdefault(colour, len(palette)) for colour in (*objects, *places)]

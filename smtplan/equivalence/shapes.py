@@ -1,0 +1,90 @@
+"""Goals and rules as facts of a structure, so that graph matching can propose how to rename them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from smtplan.encodings.colouring import Structure
+from smtplan.pddl.formulas import (
+    UNBOUND,
+    And,
+    Atom,
+    Condition,
+    Fact,
+    Forall,
+    Imply,
+    Junction,
+    Not,
+    Or,
+    Quantified,
+    Temporal,
+    conjuncts,
+    substitute,
+    terms,
+)
+from smtplan.pddl.writer import write
+
+
+def normal(condition: Condition, names: Mapping[str, str] = UNBOUND, depth: int = 0) -> Condition:
+    """The condition with objects renamed, and rid of order, repetition and the names of its variables."""
+    match condition:
+        case Junction():
+            operands = conjuncts(condition) if isinstance(condition, And) else condition.operands
+            distinct = sorted({normal(operand, names, depth) for operand in operands}, key=write)
+            return distinct[0] if len(distinct) == 1 else type(condition)(tuple(distinct))
+        case Quantified(variables, body):
+            fresh = tuple(replace(v, name=f"?{depth + i}") for i, v in enumerate(variables))
+            inner = {**names, **{old.name: new.name for old, new in zip(variables, fresh, strict=True)}}
+            return type(condition)(fresh, normal(body, inner, depth + len(fresh)))
+        case Not(operand):
+            return Not(normal(operand, names, depth))
+        case Imply(premise, conclusion):
+            return Imply(normal(premise, names, depth), normal(conclusion, names, depth))
+        case Temporal(_, operands):
+            return replace(condition, operands=tuple([normal(part, names, depth) for part in operands]))
+    return substitute(condition, names)
+
+
+def with_conditions(structure: Structure, tag: str, conditions: Iterable[Condition]) -> Structure:
+    """Adds a conjunction. Each connective becomes a nameless object, which `named` drops again."""
+    kinds = dict(structure.kinds)
+    facts: set[Fact] = set()
+
+    def add(part: Condition, label: str, *parent: str) -> None:
+        if isinstance(part, Not):
+            add(part.operand, f"{label} not", *parent)
+        elif isinstance(part, Junction | Imply | Quantified | Temporal):
+            node = f"({len(kinds)})"
+            kinds[node], operands = _connective(part)
+            facts.add((label, *parent, node))
+            for place, operand in enumerate(operands):
+                add(operand, f"{tag} part {0 if isinstance(part, Junction) else place}", node)
+        else:
+            objects = list(dict.fromkeys(term for term in terms(part) if term[0] != "?"))
+            shape = write(substitute(part, {name: f"({i})" for i, name in enumerate(objects)}))
+            facts.add((f"{label} {shape}", *parent, *objects))
+
+    atoms = []
+    for condition in conditions:
+        if isinstance(condition, Atom):
+            atoms.append((condition.name, *condition.args))
+        else:
+            for part in conjuncts(normal(condition)):
+                add(part, tag)
+    return Structure(kinds, structure.facts | facts).with_facts(tag, atoms)
+
+
+def named(mapping: Mapping[str, str]) -> dict[str, str]:
+    return {name: image for name, image in mapping.items() if name[0] != "("}
+
+
+def _connective(part: Junction | Imply | Quantified | Temporal) -> tuple[str, tuple[Condition, ...]]:
+    match part:
+        case Junction(operands):
+            return "(or)" if isinstance(part, Or) else "(and)", operands
+        case Imply(premise, conclusion):
+            return "(imply)", (premise, conclusion)
+        case Quantified(variables, body):
+            return f"({'forall' if isinstance(part, Forall) else 'exists'} {variables})", (body,)
+    return f"({part.operator} {part.times})", part.operands

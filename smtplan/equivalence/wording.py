@@ -1,0 +1,121 @@
+"""A comparison in plain words and the user's own names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from smtplan.equivalence.result import Equivalence, Role, Stated, Witness
+from smtplan.pddl.diagnostics import counted
+
+_WIDTH = 100
+_MOST_LISTED = 60
+_OTHER: dict[Role, str] = {"a": "B", "b": "A"}
+
+_HEADLINES = {
+    "same-init": "the initial states are the same",
+    "same-goal": "the initial states are the same, and so are the goals",
+    "same-goal-states": "the initial states are the same, and both goals accept the same reachable states",
+    "both-unsolvable": "the initial states are the same, and neither goal can be reached",
+    "objects-differ": "the problems have different objects",
+    "init-differs": "the initial states differ",
+    "goals-differ": "the initial states are the same, but the goals accept different states",
+}
+
+
+def describe(result: Equivalence) -> str:
+    paragraphs = [_headline(result), *("\n".join(lines) for lines in _paragraphs(result) if lines)]
+    return "\n\n".join(paragraphs)
+
+
+def _headline(result: Equivalence) -> str:
+    if result.equivalent is None:
+        return f"Unknown: {result.left_open}."
+    if result.reason == "one-unsolvable":
+        assert result.witness
+        solvable = result.witness.problem
+        cause = f"{solvable.upper()}'s goal can be reached, and {_OTHER[solvable]}'s cannot"
+    else:
+        cause = _HEADLINES[result.reason]
+    if result._goal_moved:
+        cause = (
+            cause.removeprefix("the initial states are the same, ").removeprefix("and ").removeprefix("but ")
+        )
+        cause = f"from A's initial state, {cause.replace('so are the goals', 'the goals are the same')}"
+    if result.reason in ("init-differs", "goals-differ") and not result._question.same_names:
+        cause += ", however the objects are renamed"
+    return f"{'Equivalent' if result.equivalent else 'Not equivalent'}: {cause}."
+
+
+def _paragraphs(result: Equivalence) -> Iterator[list[str]]:
+    if result._goal_moved:
+        yield ["The initial states differ, so B's goal was put into A's problem."]
+    if result.weaker and result.reason != "one-unsolvable":
+        weaker, stronger = result.weaker.upper(), _OTHER[result.weaker]
+        yield [f"{weaker}'s goal is strictly weaker: it accepts every goal state of {stronger}, and more."]
+    yield _mappings(result)
+    yield _by_problem(result.implied, "{one}'s goal states, and {other}'s only implies:")
+    if result.reason == "objects-differ":
+        yield _by_problem(result.difference, "{one} has, with no counterpart in {other}:")
+    else:
+        yield _by_problem(result.difference, "Only {one} starts with:")
+    if result.witness:
+        yield from _witness(result.witness)
+
+
+def _mappings(result: Equivalence) -> list[str]:
+    if result.mapping is None or result._question.same_names or result.reason == "one-unsolvable":
+        return []
+    if result.goal_mapping is not None:
+        return [
+            *_mapping("Mapping from A to B for the initial state", result.mapping),
+            *_mapping("Mapping from A to B for the goal", result.goal_mapping),
+        ]
+    if result.equivalent is None:
+        return _mapping("Mapping from A to B under which the initial states are the same", result.mapping)
+    return _mapping(
+        "Mapping from A to B" if result.equivalent else "Closest mapping found from A to B", result.mapping
+    )
+
+
+def _mapping(title: str, mapping: Mapping[str, str]) -> list[str]:
+    moved = [f"{name} -> {image}" for name, image in mapping.items() if name != image]
+    if not moved:
+        return [f"{title}: every object keeps its name."]
+    if len(moved) < len(mapping):
+        title += " (other objects keep their names)"
+    return [f"{title}:", *_wrapped([f"{pair}," for pair in moved[:-1]] + moved[-1:])]
+
+
+def _by_problem(statements: Sequence[Stated], title: str) -> list[str]:
+    lines = []
+    for role, other in _OTHER.items():
+        if facts := [each.fact for each in statements if each.problem == role]:
+            lines += [title.format(one=role.upper(), other=other), *_wrapped(facts)]
+    return lines
+
+
+def _witness(witness: Witness) -> Iterator[list[str]]:
+    one, other = witness.problem.upper(), _OTHER[witness.problem]
+    lines = [f"{one} accepts this state, and {other} does not:", *_wrapped(witness.state or ["(no facts)"])]
+    if witness.unmet:
+        lines += [f"There {other}'s goal misses, in {other}'s names:", *_wrapped(witness.unmet)]
+    yield lines
+    if not witness.plan:
+        yield [f"It is {one}'s initial state."]
+        return
+    steps = [f"  {number}. {step}" for number, step in enumerate(witness.plan[:_MOST_LISTED], 1)]
+    yield [f"{one} reaches it in {counted(len(witness.plan), 'step')}:", *steps, *_rest(len(witness.plan))]
+
+
+def _wrapped(items: Sequence[str]) -> list[str]:
+    """Indented lines that never break inside an item."""
+    lines = [" "]
+    for item in items[:_MOST_LISTED]:
+        if len(lines[-1]) + len(item) >= _WIDTH and lines[-1].strip():
+            lines.append(" ")
+        lines[-1] += f" {item}"
+    return lines + _rest(len(items))
+
+
+def _rest(total: int) -> list[str]:
+    return [f"  ... and {total - _MOST_LISTED:,} more"] if total > _MOST_LISTED else []
