@@ -1,0 +1,1 @@
+"""The loop in which a language model proposes and the solver judges."""
