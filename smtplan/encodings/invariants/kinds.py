@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from itertools import combinations, count, product
+from itertools import combinations, count, filterfalse, product, repeat
 from typing import NamedTuple, TypeAlias
 
 from smtplan.pddl.formulas import (
@@ -58,6 +58,7 @@ class Group(_Statement):
     """For all parameters that pass the guard, at most one, at least one or exactly one member is true.
 
     The members have different predicates, and each has every parameter once and `ANY` elsewhere.
+    Unless `exempt` is None, each instance is proved without the others, so those listed can be left out.
     """
 
     parameters: tuple[Parameter, ...]
@@ -65,11 +66,17 @@ class Group(_Statement):
     guard: tuple[Atom, ...] = ()  # static, and each about one parameter
     at_most: bool = True
     at_least: bool = False
+    exempt: frozenset[Key] | None = None
 
     @cached_property
     def places(self) -> dict[str, tuple[int, ...]]:
         """For each member's predicate, where its facts have the parameters."""
         return {m.name: tuple(m.args.index(p.name) + 1 for p in self.parameters) for m in self.members}
+
+    @cached_property
+    def restricted(self) -> bool:
+        """Whether a guard or a type keeps some objects out."""
+        return bool(self.guard) or any(parameter.types != ("object",) for parameter in self.parameters)
 
     def key(self, task: Task, fact: Fact) -> Key | None:
         """The instance that a fact belongs to, if any."""
@@ -77,12 +84,16 @@ class Group(_Statement):
         if places is None:
             return None
         key = tuple([fact[place] for place in places])
-        return (
-            key if all(self._admits(task, *pair) for pair in zip(self.parameters, key, strict=True)) else None
-        )
+        if self.restricted and not all(map(self._admits, repeat(task), self.parameters, key)):
+            return None
+        return None if self.exempt and key in self.exempt else key
 
     def keys(self, task: Task) -> Iterator[Key]:
-        return product(*[[o for o in task.objects if self._admits(task, p, o)] for p in self.parameters])
+        choices = [
+            [name for name in task.objects_of(p.types) if not self.guard or self._admits(task, p, name)]
+            for p in self.parameters
+        ]
+        return filterfalse((self.exempt or frozenset()).__contains__, product(*choices))
 
     def patterns(self, key: Key) -> tuple[Fact, ...]:
         """The members of one instance, with `ANY` left in."""
@@ -114,7 +125,9 @@ class Group(_Statement):
         parts = [self._some()] if self.at_least else []
         if self.at_most:
             parts.append(self._no_two())
-        return Imply(_all(self.guard), _all(parts)) if self.guard else _all(parts)
+        names = [parameter.name for parameter in self.parameters]
+        tests = [*self.guard, *(Not(_all([*map(Equal, names, key)])) for key in sorted(self.exempt or ()))]
+        return Imply(_all(tests), _all(parts)) if tests else _all(parts)
 
     @property
     def condition(self) -> Condition:
@@ -150,6 +163,8 @@ class Group(_Statement):
         scope = f"for each {_listed(self.parameters)}" if self.parameters else ""
         if self.guard:
             scope += f" with {' '.join(map(write, self.guard))}"
+        if self.exempt:
+            scope += f" except {', '.join(map(' '.join, sorted(self.exempt)))}"
         return f"{scope}{', ' * bool(scope)}{amount} one of {' '.join(map(write, self.members))}"
 
 

@@ -1,0 +1,190 @@
+"""The inductive step: can an action break one invariant from a state that satisfies them all?
+
+Groups come here in halves, each with `at_most` or `at_least` but not both.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+from smtplan.encodings.invariants.kinds import Acyclic, Group, Implication, Invariant, Signature
+from smtplan.encodings.invariants.step import LiftedStep, Vocabulary, application
+from smtplan.pddl.formulas import Atom, Binding, Parameter
+from smtplan.pddl.model import Action
+from smtplan.solver.smtlib import TRUE, Term, conjunction, disjunction, equality, implication
+
+_Mention: TypeAlias = tuple[Term, ...]  # a predicate's name, then terms
+
+
+class Query(NamedTuple):
+    """If `script` is unsatisfiable together with the hypotheses, the action preserves the invariant."""
+
+    script: str
+    hypotheses: dict[Invariant, Term]
+
+
+def halves(invariants: Iterable[Invariant]) -> list[Invariant]:
+    """The invariants as they are proved. Which instances are exempt makes no difference to a proof."""
+    found: list[Invariant] = []
+    for each in invariants:
+        if not isinstance(each, Group):
+            found.append(each)
+            continue
+        if each.at_most:
+            found.append(replace(each, at_least=False, exempt=None if each.exempt is None else frozenset()))
+        if each.at_least:
+            found.append(replace(each, at_most=False, exempt=frozenset()))
+    return list(dict.fromkeys(found))
+
+
+def threats(invariant: Invariant) -> list[tuple[str, bool]]:
+    """The predicates that an action must add (True) or delete (False) to have any chance of breaking it."""
+    match invariant:
+        case Group():
+            return [(member.name, invariant.at_most) for member in invariant.members]
+        case Implication(premises, conclusion):
+            lost = [(conclusion.name, False)] if isinstance(conclusion, Atom) else []
+            return [*((premise.name, True) for premise in premises), *lost]
+    return [(invariant.predicate, True)]
+
+
+class Induction:
+    """Builds the queries for one domain."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self._changers: defaultdict[tuple[str, bool], list[str]] = defaultdict(list)
+        for action in vocabulary.domain.actions.values():
+            for effect in action.effects:
+                self._changers[effect.atom.name, effect.adds].append(action.name)
+
+    def suspects(self, invariant: Invariant) -> list[Action]:
+        """The actions that could break the invariant."""
+        names = dict.fromkeys(
+            name for threat in threats(invariant) for name in self._changers.get(threat, ())
+        )
+        return [self.vocabulary.domain.actions[name] for name in names]
+
+    def query(self, invariant: Invariant, action: Action, assumed: Sequence[Invariant]) -> Query:
+        step = LiftedStep(self.vocabulary, action)
+        binding = _break(step, invariant)
+        step.require(step.before(action.precondition, step.arguments))
+        hypotheses = {}
+        # Implications go first, since the atoms that they conclude are of interest to the others.
+        for each in assumed:
+            if isinstance(each, Implication):
+                hypotheses[each] = conjunction(_implied(step, each))
+        mentions = _by_predicate(step)
+        for each in assumed:
+            if not isinstance(each, Implication):
+                hypotheses[each] = conjunction(_instances(step, each, mentions))
+        if isinstance(invariant, Group) and invariant.at_most and invariant.exempt is not None:
+            step.require(conjunction(_exclusive(step, invariant, mentions, binding)))
+        return Query("\n".join(step.lines), {each: term for each, term in hypotheses.items() if term != TRUE})
+
+
+def _break(step: LiftedStep, invariant: Invariant) -> Binding:
+    """Require that the invariant fails after the step. Gives the instance, if it is a group."""
+    binding: Binding = {}
+    match invariant:
+        case Group():
+            binding = step.choose(invariant.parameters)
+            if invariant.at_least:
+                step.require(step.before(invariant.body, binding))
+            step.require(step.after(invariant.body, binding, positive=False))
+        case Acyclic(name):
+            # A new cycle has a new edge, with an edge into it and an edge out of it, all after the step.
+            path = step.choose([Parameter(point) for point in ("?a", "?b", "?c", "?d")])
+            edges = [Atom(name, pair) for pair in (("?a", "?b"), ("?b", "?c"), ("?c", "?d"))]
+            step.require(conjunction([step.after(edge, path) for edge in edges]))
+            step.require(step.before(edges[1], path, positive=False))
+        case _:
+            step.require(step.after(invariant.condition, {}, positive=False))
+    return binding
+
+
+def _by_predicate(step: LiftedStep) -> dict[str, list[_Mention]]:
+    found = defaultdict(list)
+    for mention in step.mentioned:
+        found[mention[0]].append(mention)
+    return found
+
+
+def _atom(step: LiftedStep, mention: _Mention) -> Term:
+    return application(step.vocabulary.predicates[mention[0]], mention[1:])
+
+
+def _implied(step: LiftedStep, rule: Implication) -> Iterator[Term]:
+    choices = [[each for each in step.mentioned if each[0] == premise.name] for premise in rule.premises]
+    for mentions in product(*choices):
+        binding: dict[str, Term] = {}
+        matches = [
+            equality(binding.setdefault(name, term), term)
+            for premise, mention in zip(rule.premises, mentions, strict=True)
+            for name, term in zip(premise.args, mention[1:], strict=True)
+        ]
+        premises = conjunction([*matches, *(_atom(step, mention) for mention in mentions)])
+        yield implication(premises, step.before(rule.conclusion, binding))
+
+
+def _instances(
+    step: LiftedStep, invariant: Group | Acyclic | Signature, mentions: dict[str, list[_Mention]]
+) -> Iterator[Term]:
+    """What an invariant says about the atoms that are mentioned."""
+    match invariant:
+        case Group(at_most=True, exempt=None):
+            yield from _exclusive(step, invariant, mentions, {})
+        case Acyclic(name):
+            for _, source, target in mentions.get(name, ()):
+                there, back = _atom(step, (name, source, target)), _atom(step, (name, target, source))
+                yield f"(not (and {there} {back}))"
+        case Signature(name, parameters):
+            for mention in mentions.get(name, ()):
+                types = map(step.vocabulary.is_a, mention[1:], [p.types for p in parameters])
+                yield implication(_atom(step, mention), conjunction(types))
+
+
+def _exclusive(
+    step: LiftedStep, group: Group, mentions: dict[str, list[_Mention]], only: Binding
+) -> Iterator[Term]:
+    """At most one member is true just when functions of the instance can say which, and with what arguments.
+
+    That takes one formula for each atom, where listing the pairs takes one for every two.
+    """
+    present = [member for member in group.members if member.name in mentions]
+    if sum(len(mentions[member.name]) for member in present) < 2:
+        return
+    size = len(group.parameters)
+    flags = [step.declare(size, "Bool") for _ in range((len(present) - 1).bit_length())]
+    values = [step.declare(size, "Object") for _ in range(max(len(m.args) for m in present) - size)]
+    for number, member in enumerate(present):
+        places = group.places[member.name]
+        for mention in mentions[member.name]:
+            key = [mention[place] for place in places]
+            others = [term for place, term in enumerate(mention) if place and place not in places]
+            binding = {parameter.name: term for parameter, term in zip(group.parameters, key, strict=True)}
+            premises = [
+                _atom(step, mention),
+                *(
+                    step.vocabulary.is_a(binding[p.name], p.types)
+                    for p in group.parameters
+                    if p.types != ("object",)
+                ),
+                *(_atom(step, test.ground(binding)) for test in group.guard),
+                *(equality(binding[name], term) for name, term in only.items()),
+            ]
+            chosen = [
+                *(
+                    application(f, key) if number >> i & 1 else f"(not {application(f, key)})"
+                    for i, f in enumerate(flags)
+                ),
+                *(
+                    f"(= {application(value, key)} {term})"
+                    for value, term in zip(values, others, strict=False)
+                ),
+            ]
+            yield disjunction((f"(not {conjunction(premises)})", conjunction(chosen)))

@@ -1,0 +1,104 @@
+"""The lifted invariants of a domain, and those of them that hold for one of its problems."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from smtplan.encodings.invariants.guessing import Guesser
+from smtplan.encodings.invariants.kinds import Group, Invariant
+from smtplan.encodings.invariants.prover import Prover
+from smtplan.encodings.invariants.summary import summarised, with_exemptions
+from smtplan.pddl.model import Domain, Task
+from smtplan.solver.budget import Deadline, Undecided
+
+_MAX_REMEMBERED = 1000  # surviving sets of one domain
+
+
+class Found(NamedTuple):
+    """Invariants that are inductive together. If the time ran out, there may be more."""
+
+    invariants: tuple[Invariant, ...]
+    complete: bool
+
+
+def domain_invariants(domain: Domain, deadline: Deadline) -> tuple[Invariant, ...]:
+    """What every action preserves from a state that satisfies all of these, as far as proved in time."""
+    return summarised(domain, finder(domain).preserved(deadline).invariants)
+
+
+def task_invariants(task: Task, deadline: Deadline) -> tuple[Invariant, ...]:
+    """What holds in every reachable state of a task with a certain start, as far as proved in time."""
+    return finder(task.domain).surviving(task, deadline).invariants
+
+
+class Finder:
+    """One domain's invariants. Only complete results are kept, and threads at worst repeat some work."""
+
+    def __init__(self, domain: Domain) -> None:
+        self._domain = domain
+        self._prover = Prover(domain)
+        self._preserved: Found | None = None
+        self._survivors: dict[tuple[bool, ...], tuple[tuple[Invariant, ...], list[Group]]] = {}
+
+    def preserved(self, deadline: Deadline) -> Found:
+        """Each invariant as it was proved: groups in halves, and none left out for being implied."""
+        if self._preserved is None:
+            candidates: list[Invariant] = []
+            try:
+                self._preserved = Found(tuple(self._search(candidates, deadline)), True)
+            except Undecided:
+                return Found(tuple(self._prover.settled(list(dict.fromkeys(candidates)))), False)
+        return self._preserved
+
+    def _search(self, candidates: list[Invariant], deadline: Deadline) -> list[Invariant]:
+        """The most useful kinds go first, in case the time runs out. Each stage retries what failed before."""
+        guesser = Guesser(self._domain, deadline)
+        assumptions = list(guesser.assumptions())
+        candidates += [*guesser.signatures(), *assumptions]
+        proved: list[Invariant] = []
+        for stage in (guesser.mutexes, guesser.relations, guesser.joint_implications):
+            candidates += stage()
+            proved = self._prover.inductive(candidates, deadline)
+            mutexes = [each for each in proved if isinstance(each, Group) and each.at_most]
+            candidates += [cover for mutex in mutexes for cover in guesser.covers(mutex)]
+            proved = self._prover.inductive(candidates, deadline)
+        for assumption in assumptions:
+            others = [each for each in proved if each != assumption]
+            if self._prover.inductive(others, deadline) == others:
+                proved = others
+        return proved
+
+    def surviving(self, task: Task, deadline: Deadline) -> Found:
+        """Drops those that the start breaks, then proves the rest again from each other alone."""
+        preserved, complete = self._preserved or self.preserved(deadline.sooner(0.8 * deadline.remaining))
+        initially = tuple([each.holds_in(task, task.problem.init) for each in preserved])
+        survivors = self._survivors.get(initially) if complete else None
+        if survivors is None:
+            candidates = list(dict.fromkeys(_weakened(preserved, initially)))
+            try:
+                proved = self._prover.inductive(candidates, deadline)
+            except Undecided:
+                proved, complete = self._prover.settled(candidates), False
+            true = {each for each, holds in zip(preserved, initially, strict=True) if holds}
+            partly = [each for each in proved if each not in true and isinstance(each, Group)]
+            survivors = summarised(self._domain, [each for each in proved if each in true]), partly
+            if complete and len(self._survivors) < _MAX_REMEMBERED:
+                self._survivors[initially] = survivors
+        return Found(with_exemptions(task, *survivors), complete)
+
+
+@lru_cache(maxsize=64)
+def finder(domain: Domain) -> Finder:
+    return Finder(domain)
+
+
+def _weakened(invariants: Sequence[Invariant], initially: Sequence[bool]) -> Iterator[Invariant]:
+    """A group that fails for some objects may still hold for the others, if each is proved on its own."""
+    for invariant, holds in zip(invariants, initially, strict=True):
+        if holds:
+            yield invariant
+        elif isinstance(invariant, Group) and len(invariant.parameters) == 1:
+            yield replace(invariant, exempt=frozenset())
