@@ -1,20 +1,31 @@
-"""The ways in."""
+"""The ways in: a plan from text, a file, a list of steps or an earlier reading."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
+from smtplan.pddl.diagnostics import Diagnostic, InputError, counted, shortened
+from smtplan.pddl.limits import MAX_STEPS
 from smtplan.pddl.model import Task
+from smtplan.pddl.plans.answer import Scanner, without_thinking
+from smtplan.pddl.plans.competition import is_verbatim, plain_steps, strict_step, verbatim
+from smtplan.pddl.plans.drafts import Choice, choose
+from smtplan.pddl.plans.lines import Kind, Line, LineReader
 from smtplan.pddl.plans.plan import Plan
-from smtplan.pddl.reader import DomainInput, ProblemInput
-from smtplan.pddl.source import Text, load
+from smtplan.pddl.plans.runs import runs_in
+from smtplan.pddl.plans.structured import step_text
+from smtplan.pddl.plans.vocabulary import Vocabulary
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_problem
+from smtplan.pddl.source import Source, Text, clean, load, path_hint
 from smtplan.pddl.steps import Step
 
 PlanInput: TypeAlias = Text | Plan | Sequence[str]
 
-_LINE = re.compile(r"\s*(?:\d+[.:)]\s*\(?|\()([^()]+)\)?\s*")
+_MOST_LINES = 4 * MAX_STEPS
+_PDDL_FILE = re.compile(r"(?:\s|;[^\n]*+)*+\(\s*+define\s*+\(\s*+(domain|problem)\b")
 
 
 def read_plan(
@@ -24,12 +35,117 @@ def read_plan(
     *,
     strict: bool = False,
 ) -> Plan:
-    if isinstance(plan, Plan):
-        return plan
-    lines = plan if type(plan) in (list, tuple) else load(plan, "plan").text.splitlines()
-    rows = [m[1].split() for line in lines if (m := _LINE.fullmatch(line.lower().partition(";")[0]))]
-    return Plan(tuple(Step(row[0], row[1:]) for row in rows if row))
+    """Read a plan from text, a path or a list of steps. `strict` takes competition format only.
+
+    The names of a domain and problem help to tell steps from prose. A plan is read again with
+    them when it is validated, so they matter only to those who look at the plan first.
+    """
+    domain = None if domain is None else read_domain(domain)
+    objects = None
+    if problem is not None:
+        objects = {*read_problem(problem, domain).objects, *(domain.constants if domain else ())}
+    return _read(plan, Vocabulary(domain, objects), strict)
 
 
 def plan_for(task: Task, plan: PlanInput, strict: bool = False) -> Plan:
-    return read_plan(plan, strict=strict)
+    """A plan, read with the names of the task that it is meant for."""
+    return _read(plan, Vocabulary(task.domain, task.objects), strict)
+
+
+def _read(given: PlanInput, vocabulary: Vocabulary, strict: bool) -> Plan:
+    if isinstance(given, Plan):
+        if given.source is None:
+            return given
+        given, strict = given.source, strict or given.strict
+    if isinstance(given, list | tuple) and not isinstance(given, Source):
+        _check_count(len(given), MAX_STEPS, "steps", "")
+        plan = Plan(tuple(_listed_steps(given, vocabulary, strict)), source=tuple(given), strict=strict)
+    else:
+        plan = _read_text(load(given, "plan"), vocabulary, strict)  # type: ignore[arg-type]
+    _check_count(len(plan), MAX_STEPS, "steps", plan.source.name if isinstance(plan.source, Source) else "")
+    return plan
+
+
+def _listed_steps(items: Iterable[str], vocabulary: Vocabulary, strict: bool) -> Iterator[Step]:
+    reader = LineReader(vocabulary)
+    for item in items:
+        if isinstance(item, Step):
+            yield item
+            continue
+        for text in clean(step_text(item)).lower().split("\n"):
+            yield from filter(None, [strict_step(text)]) if strict else reader.item(text)
+
+
+def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
+    text = source.text.lower()
+    _check_count(text.count("\n"), _MOST_LINES, "lines", source.name)
+    steps = plain_steps(text.split("\n"), vocabulary)
+    if steps is not None:
+        return Plan(tuple(steps), source=source, strict=strict)
+    plan = _read_strictly(text, source) if strict else _read_reply(text, source, vocabulary)
+    if hint := path_hint(source):
+        warning = Diagnostic(
+            "warning", "looks-like-path", "the plan looks like a file name", source.name, fix=hint
+        )
+        return Plan((), False, (warning,), 0, source, strict)
+    if (pddl := _PDDL_FILE.match(text)) and (strict or not plan.readable):
+        message, fix = f"this is a PDDL {pddl[1]}, not a plan", "the order is domain, problem, plan"
+        raise InputError.of(
+            "plan", "swapped-arguments", message, f"are the arguments swapped? {fix}", source.name
+        )
+    return replace(plan, source=source, strict=strict)
+
+
+def _read_strictly(text: str, source: Source) -> Plan:
+    rows = [(row, step) for row, line in enumerate(text.split("\n"), 1) if (step := strict_step(line))]
+    row = next((row for row, step in rows if is_verbatim(step)), None)
+    message = "strict reading takes only one `(action object ...)` a line, and comments after `;`"
+    warnings = [_warning("not-competition-format", message, source, row)] if row else []
+    return Plan(tuple(step for _, step in rows), warnings=tuple(warnings))
+
+
+def _read_reply(text: str, source: Source, vocabulary: Vocabulary) -> Plan:
+    answer = without_thinking(text)
+    lines = list(Scanner(answer, LineReader(vocabulary)).lines())
+    _mark_cut_off(lines)
+    choice = choose(runs_in(lines))
+    differing = {tuple(draft.steps) for draft in [*choice.replaced, choice.plan] if draft}
+    warnings = tuple(_passed_over(choice, source))
+    if choice.plan is None:
+        return Plan((), False, warnings, len(differing))
+    return Plan(tuple(choice.plan.steps), True, warnings, len(differing))
+
+
+def _mark_cut_off(lines: list[Line]) -> None:
+    """A missing bracket is mended, except where the text ends: `(stack a b1` may have been `b12`."""
+    last = next((line for line in reversed(lines) if line.kind is not Kind.BLANK or line.text), None)
+    if (
+        last
+        and last.kind is Kind.STEPS
+        and last.text.rfind("(") > last.text.rfind(")")
+        and ";" not in last.text
+    ):
+        last.steps = (*last.steps[:-1], verbatim(last.steps[-1][:-1]))
+
+
+def _passed_over(choice: Choice, source: Source) -> Iterator[Diagnostic]:
+    steps = choice.plan.steps if choice.plan else None
+    if earlier := [draft for draft in choice.replaced if draft.steps != steps]:
+        counts = f"the one from line {choice.plan.row} counts" if choice.plan else "the last has no steps"
+        message = f"passed over {counted(len(earlier), 'earlier draft')} of the plan; {counts}"
+        yield _warning("earlier-draft", message, source, earlier[-1].row)
+    if later := [draft for draft in choice.quoted if draft.steps != steps]:
+        message = (
+            f"took {counted(sum(len(draft.steps) for draft in later), 'step')} after the plan as commentary"
+        )
+        yield _warning("quoted-steps", message, source, later[0].row)
+
+
+def _warning(code: str, message: str, source: Source, row: int) -> Diagnostic:
+    text = source.text.split("\n", row)[row - 1]
+    return Diagnostic("warning", code, message, source.name, row, 1, shortened(text))
+
+
+def _check_count(count: int, limit: int, what: str, file: str) -> None:
+    if count > limit:
+        raise InputError.of("plan", "limit-steps", f"it is over the limit of {limit:,} {what}", file=file)

@@ -1,0 +1,154 @@
+"""From a whole reply to its lines: thinking and echoed PDDL go, and tags, fences and JSON are marked."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+
+from smtplan.pddl.plans.competition import verbatim
+from smtplan.pddl.plans.lines import Kind, Line, LineReader
+from smtplan.pddl.plans.phrases import Form
+from smtplan.pddl.plans.structured import plan_in
+
+_THINKING = re.compile(
+    r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>|\[(/?)think\]|<\|channel\|>(analysis|final)"
+)
+_TAG_NAME = r"(?:(?:final|query)[ _-]?)?(?:plan|answer|solution)"
+_START = rf"(?:start|begin)[ _-](?:of[ _-])?{_TAG_NAME}|{_TAG_NAME}[ _-](?:start|begin)"
+_END = rf"end[ _-](?:of[ _-])?{_TAG_NAME}|{_TAG_NAME}[ _-]end"
+_LANDMARK = re.compile(
+    rf"""(?P<comment>\n[ \t]*+;[^\n]*+)
+    |(?P<fence>```++[a-z0-9]*+(?=[ \t]*+(?:\n|$))|```++|~~~++[a-z]*+)
+    |(?P<close></{_TAG_NAME}>|\[/{_TAG_NAME}\]|[<\[(](?:{_END})[>\])]|end[_-]plan\b(?!-)
+        |\n[ \t*#=-]{{0,9}}+(?:{_END})[ \t*=:.-]*+(?=\n|$))
+    |(?P<open><{_TAG_NAME}>|\[{_TAG_NAME}\]|[<\[(](?:{_START})[>\])]|(?:start|begin)[_-]plan\b(?!-)
+        |\n[ \t*#=-]{{0,9}}+(?:{_START})[ \t*=:-]*+(?=\n|$)|\(:?plan(?=[ \t]*+[\n(]))
+    |(?P<echo>\((?:define\s*+\((?:domain|problem)\s|:(?:init|goal|objects|predicates)\s
+        |:action\s++[\w-]++\s++:parameters))
+    |(?P<box>\\boxed\{{)
+    |(?P<json>\[\s*+(?:"|\{{\s*+"|\[\s*+")|\{{\s*+")
+    |(?P<empty>\n[ \t]*+(?:{_TAG_NAME}[ \t]*+[:=][ \t]*+)?(?:\[\s*+\]|\([ \t]*+\))(?=\s*+(?:```\s*+)?$))
+    |(?P<noise><\|\w{{1,30}}\|>|</?(?:s|ol|ul|pre|code|b|p)>)
+    |(?P<newline></?(?:li|step|action)>|<br\s?/?>)""",
+    re.VERBOSE,
+)
+# Quicker than trying each landmark at each character.
+_HINT = re.compile(r"[\n`~<\[{\\]|\((?=[:dpebsfqa])|(?:start|begin|end)[_-]plan")
+_LATEX = re.compile(r"\\(?:begin|end)\{\w++\*?\}(?:\{[lcr]++\})?|\\text\w*+(?=\{)|\\[ ,;]|[{}&]")
+_LATEX_BREAK = re.compile(r"\\\\|\\(?:right|long)\w*+|\\to\b")
+_ROUND, _CURLY = re.compile(r"[()]|;[^\n]*+|\n\n(?![\s(;)])|```"), re.compile(r"[{}]")
+_MOST_JSON_FAILURES = 50  # each costs time in proportion to the text before it
+_MARKS = {"fence": Kind.FENCE, "open": Kind.OPEN, "close": Kind.CLOSE}
+
+
+def without_thinking(text: str) -> str:
+    """The text with its thinking blanked, and its lines where they were."""
+    kept: list[str] = []
+    position, thinking, blanked = 0, False, 0
+    for tag in _THINKING.finditer(text):
+        opens = not (tag[1] or tag[2] or tag[3] == "final")
+        before = text[position : tag.start()]
+        kept.append(_blank(before) if thinking else before)
+        if not thinking and not opens:  # the prompt opened it, so all so far was thinking
+            blanked = len(kept)
+        position, thinking = tag.end(), opens
+    return _blank("".join(kept[:blanked])) + "".join(kept[blanked:]) + ("" if thinking else text[position:])
+
+
+def _blank(text: str) -> str:
+    return "\n" * text.count("\n")
+
+
+class Scanner:
+    """Cuts a reply at its landmarks, and has the text between them read line by line."""
+
+    def __init__(self, text: str, reader: LineReader) -> None:
+        self._text, self._reader = "\n" + text, reader
+        self._position = self._row = self._json_failures = 0
+
+    def lines(self) -> Iterator[Line]:
+        text, resume = self._text, 0
+        for hint in _HINT.finditer(text):
+            if hint.start() >= resume and (mark := _LANDMARK.match(text, hint.start())):
+                marked, resume = self._landmark(mark)
+                if marked is not None:
+                    yield from self._advance(mark.start())
+                    self._row += mark[0].startswith("\n")
+                    for line in marked:
+                        line.row = self._row
+                        yield line
+                    self._row += text.count("\n", mark.start() + 1, resume)
+                    self._position = resume
+        yield from self._advance(len(text))
+
+    def _advance(self, end: int) -> Iterator[Line]:
+        rows = self._text[self._position : end].split("\n")
+        for offset, text in enumerate(rows):
+            if text.strip() or 0 < offset < len(rows) - 1:  # else the rest of a landmark's line
+                yield self._reader.read(text, self._row + offset)
+        self._row += len(rows) - 1
+
+    def _landmark(self, mark: re.Match[str]) -> tuple[list[Line] | None, int]:
+        """The lines that stand for a landmark, or None if it is only text; and where it ends."""
+        match mark.lastgroup:
+            case "fence" | "open" | "close" as name:
+                return [Line(_MARKS[name], 0, mark[0].strip())], mark.end()
+            case "echo":
+                return [Line(Kind.FACTS, 0, mark[0], bullet=True)], _closing(self._text, mark.start(), _ROUND)
+            case "box":
+                end = _closing(self._text, mark.end() - 1, _CURLY)
+                inside = _LATEX.sub(" ", _LATEX_BREAK.sub("\n", self._text[mark.end() : end]))
+                lines = self._read(inside)
+                return _tagged(lines) if any(line.kind is Kind.STEPS for line in lines) else lines, end
+            case "json":
+                return self._json(mark)
+            case "empty":
+                return _tagged([]), mark.end()
+        return [], mark.end()
+
+    def _json(self, mark: re.Match[str]) -> tuple[list[Line] | None, int]:
+        if self._json_failures >= _MOST_JSON_FAILURES:
+            return None, mark.end()
+        try:
+            value, end = json.JSONDecoder(strict=False).raw_decode(self._text, mark.start())
+            plan = plan_in(value)
+            if plan is None and "action" in value:  # one object for each step
+                return [self._item(text) for text in plan_in([value]) or ()], end
+        except (ValueError, RecursionError) as error:
+            self._json_failures += 1
+            if "{" not in mark[0]:
+                return None, mark.end()  # a list of strings is read well enough line by line
+            end = max(getattr(error, "pos", 0), mark.end())
+            return _tagged([Line(Kind.STEPS, 0, "", (verbatim(self._text[mark.start() : end]),))]), end
+        if isinstance(plan, str):
+            return _tagged(self._read(without_thinking(plan))), end
+        lines = [self._item(text) for text in plan or ()]
+        if plan is not None and (
+            isinstance(value, dict) or any(self._reader.has_action(line.steps) for line in lines)
+        ):
+            return _tagged(lines), end
+        return None, end  # facts or objects, say
+
+    def _item(self, text: str) -> Line:
+        steps = self._reader.item(text.lower())
+        return Line(Kind.STEPS if steps else Kind.BLANK, 0, text, steps, Form.BRACKETS)
+
+    def _read(self, text: str) -> list[Line]:
+        return [self._reader.read(line, 0) for line in text.lower().split("\n")]
+
+
+def _tagged(lines: list[Line]) -> list[Line]:
+    return [Line(Kind.OPEN, 0), *lines, Line(Kind.CLOSE, 0)]
+
+
+def _closing(text: str, start: int, brackets: re.Pattern[str]) -> int:
+    """Where the bracket at `start` closes. One left open ends with its paragraph or fence."""
+    depth = 0
+    for token in brackets.finditer(text, start):
+        if token[0][0] in "\n`":
+            return token.start()
+        depth += (token[0] in "({") - (token[0] in ")}")
+        if depth == 0:
+            return token.end()
+    return len(text)

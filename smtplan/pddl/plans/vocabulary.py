@@ -1,0 +1,114 @@
+"""The words that a plan may use: a task's names, and the English that models put around them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from smtplan.pddl.model import Domain
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Words that change a step's meaning, such as "under" and "not", are left out on purpose.
+_LINKS = _words("the an from to on onto in into inside at of off out top with using via by for and")
+_NOUNS = _words("block object item table floor ground hand arm location position cell room direction")
+_SENTENCE_WORDS = _words(
+    """is are was were be been has have had can cannot can't could will would should must may does do did
+    i i'll i'm we we'll we're you it's let let's here here's there this that that's these those not no
+    now becomes remains requires needs holds means"""
+)
+_TOPICS = _words(
+    """the an all both each if when after before as since because so but however thus therefore note
+    plan plans solution answer step steps action actions total cost length state goal goals initial final
+    result effect effects precondition preconditions hand arm ok okay valid true false done thanks good"""
+)
+
+
+class _Names(NamedTuple):
+    arities: Mapping[str, int]
+    phrases: Mapping[str, list[tuple[list[str], str]]]  # first word, to each action's words and name
+    predicates: frozenset[str]
+    nouns: frozenset[str]
+
+
+@lru_cache(maxsize=64)
+def _names(domain: Domain | None) -> _Names:
+    if domain is None:
+        return _Names({}, {}, frozenset(), _NOUNS)
+    phrases: dict[str, list[tuple[list[str], str]]] = {}
+    for name in sorted(domain.actions, key=len, reverse=True):
+        parts = re.split("[-_]", name)
+        phrases.setdefault(parts[0], []).append((parts, name))
+    # An untyped domain says what kinds of things there are with predicates that never change.
+    kinds = [name for name in domain.static_predicates if len(domain.predicates[name]) == 1]
+    return _Names(
+        {name: len(action.parameters) for name, action in domain.actions.items()},
+        phrases,
+        frozenset({*domain.predicates, *domain.functions, "not", "and", "="} - domain.actions.keys()),
+        _NOUNS.union(domain.types, kinds, *(parts[1:] for each in phrases.values() for parts, _ in each)),
+    )
+
+
+class Vocabulary:
+    """What is known of a task. Where the domain or the objects are not known, names go by their look."""
+
+    def __init__(self, domain: Domain | None = None, objects: Container[str] | None = None) -> None:
+        self.arities, self._phrases, self.predicates, self._nouns = _names(domain)
+        self._has_domain = domain is not None
+        self._objects = objects
+
+    def is_action(self, word: str) -> bool:
+        return word in self.arities if self._has_domain else word[:1].isalpha() and not _is_english(word)
+
+    def is_object(self, word: str) -> bool:
+        if self._objects is not None:
+            return word in self._objects
+        return word[:1].isalnum() and word not in self._nouns and not _is_english(word)
+
+    def action_in(self, words: Sequence[str]) -> tuple[str, int] | None:
+        """The action that the words start with, and how many of them spell it: `pick up` is two."""
+        for parts, name in self._phrases.get(words[0], ()):
+            if list(words[: len(parts)]) == parts:
+                return name, len(parts)
+        return (words[0], 1) if words[0] in self.arities else None
+
+    def without_filler(self, words: Sequence[str]) -> list[str]:
+        """The arguments among the words after an action's name.
+
+        Only listed words are dropped, and never an object, so a surplus or unknown name always remains.
+        """
+        if "to" in words and "from" in words[words.index("to") :]:
+            return list(words)  # "to b from a": the order of the words is not that of the arguments
+        return [word for i, word in enumerate(words) if self.is_object(word) or not self._is_filler(words, i)]
+
+    def _is_filler(self, words: Sequence[str], i: int) -> bool:
+        if words[i] not in self._nouns:
+            return words[i] in _LINKS
+        labels_next = i + 1 < len(words) and words[i + 1] not in _LINKS  # "block a"
+        return labels_next or (i > 0 and words[i - 1] in _LINKS) or (i > 1 and words[i - 2] == "the")
+
+    def describes(self, words: Sequence[str]) -> bool:
+        """Whether words that name no action say how things are, rather than what to do."""
+        head = words[0]
+        return (
+            head in _TOPICS
+            or head in _LINKS
+            or head in self.predicates
+            or head.endswith("ing")
+            or not head[0].isalpha()
+            or (len(words) > 1 and (head in self._nouns or head in (self._objects or ())))
+            or is_sentence(words)
+        )
+
+
+def is_sentence(words: Sequence[str]) -> bool:
+    return not _SENTENCE_WORDS.isdisjoint(words)
+
+
+def _is_english(word: str) -> bool:
+    return word in _LINKS or word in _SENTENCE_WORDS or word in _TOPICS
