@@ -1,1 +1,20 @@
-"""Tasks as formulas."""
+"""Tasks as formulas. Names load on first use, since validation needs few of them and has to start fast."""
+
+from typing import TYPE_CHECKING
+
+from smtplan._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from smtplan.encodings.run import Run
+    from smtplan.encodings.system import TransitionSystem
+    from smtplan.solver.budget import Undecided
+else:
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "run": ["Run"],
+            "system": ["TransitionSystem", "Undecided"],
+        },
+    )
+
+__all__ = ["Run", "TransitionSystem", "Undecided"]

@@ -1,0 +1,78 @@
+"""A block of variables and constraints that knows nothing of time, so that it can be stamped out for any step.
+
+A variable's name ends in a marker, which the unroller replaces. Its first letter gives its sort.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import isqrt
+
+from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, implication, negation
+
+NOW, NEXT = "\0", "\1"
+
+_MAX_CHARACTERS = 400_000_000
+_CHUNK = 1000  # lines that a solver is given between two looks at the clock
+
+
+def sort_of(variable: Term) -> str:
+    return "Real" if variable[0] in "nr" else "Bool"
+
+
+class Block:
+    """Its auxiliary variables have `letter` in their names, and end in `marker`."""
+
+    def __init__(self, letter: str, marker: str, deadline: Deadline) -> None:
+        self._letter, self._marker, self._deadline = letter, marker, deadline
+        self.variables: list[Term] = []
+        self.constraints: list[Term] = []
+        self.characters = 0
+
+    def declare(self, sort: str) -> Term:
+        name = f"{'r' if sort == 'Real' else 'b'}{self._letter}{len(self.variables)}{self._marker}"
+        self.variables.append(name)
+        return name
+
+    def define(self, sort: str, term: Term) -> Term:
+        if term[0] != "(":
+            return term
+        name = self.declare(sort)
+        self.require(f"(= {name} {term})")
+        return name
+
+    def require(self, term: Term) -> None:
+        self._deadline.check()
+        if term != TRUE:
+            self.constraints.append(term)
+            self.characters += len(term)
+        if self.characters > _MAX_CHARACTERS:
+            raise Undecided("too-large", "the task is too large to encode")
+
+    def at_most_one(self, terms: Sequence[Term]) -> None:
+        """In standard SMT-LIB and linear size: lay the terms out in a square, with one row and one column on."""
+        terms = [term for term in terms if term != FALSE]
+        if len(terms) <= 6:
+            for pair in combinations(terms, 2):
+                self.require(disjunction(map(negation, pair)))
+            return
+        side = isqrt(len(terms) - 1) + 1
+        rows, columns = ([self.declare("Bool") for _ in range(side)] for _ in range(2))
+        for place, term in enumerate(terms):
+            self.require(implication(term, conjunction((rows[place // side], columns[place % side]))))
+        self.at_most_one(rows)
+        self.at_most_one(columns)
+
+    def declarations(self) -> Iterator[str]:
+        for start in range(0, len(self.variables), _CHUNK):
+            yield "".join(
+                f"(declare-fun {v} () {sort_of(v)})\n" for v in self.variables[start : start + _CHUNK]
+            )
+
+    def commands(self) -> Iterator[str]:
+        """The block in SMT-LIB, a few lines at a time."""
+        yield from self.declarations()
+        for start in range(0, len(self.constraints), _CHUNK):
+            yield "".join(f"(assert {term})\n" for term in self.constraints[start : start + _CHUNK])

@@ -1,0 +1,214 @@
+"""An unrolled transition system as Z3 terms, pySMT formulas or SMT-LIB text, and models back to plans."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cache, cached_property, partial
+from hashlib import sha256
+from io import StringIO
+from typing import TYPE_CHECKING, Any
+
+import z3
+
+from smtplan.encodings.blocks import NOW, sort_of
+from smtplan.encodings.system import TransitionSystem
+from smtplan.encodings.unrolling import ANYTHING, Unrolling
+from smtplan.encodings.user_rules import rule_term
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.limits import MAX_STEPS
+from smtplan.pddl.plans import Plan
+from smtplan.pddl.reader import read_condition, read_expression, read_step
+from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, if_then_else, negation
+
+if TYPE_CHECKING:
+    from pysmt.fnode import FNode
+
+_VARIABLE = re.compile(r"[a-z]\w*_\w+")
+
+
+class RunView:
+    """What a rule sees: a run of `steps` steps. Past its end the last state stays, and no step is taken."""
+
+    def __init__(self, unrolling: Unrolling, steps: int, ctx: z3.Context | None = None) -> None:
+        self.steps, self._unrolling, self._ctx = steps, unrolling, ctx
+        task = unrolling.system.ground.task
+        self._condition = cache(partial(read_condition, task))
+        self._expression = cache(partial(read_expression, task))
+        self._step = cache(partial(read_step, task))
+
+    def holds(self, condition: str, k: int) -> z3.BoolRef:
+        """The PDDL condition is true in state k. For an atom that may change, this is its variable."""
+        return self._formula(self._unrolling.holds(self._condition(condition), self._state(k)))
+
+    def taken(self, action: str, k: int) -> z3.BoolRef:
+        """The variable for "step k, which leads to state k, takes this action"."""
+        step = self._step(action)
+        return self._formula(self._unrolling.taken(step, k) if self._state(k) == k else FALSE)
+
+    def value(self, expression: str, k: int) -> z3.ArithRef:
+        """The value of a numeric expression in state k. It could be anything where it is undefined."""
+        value, defined = self._unrolling.system.translator().number(self._expression(expression))
+        anything = f"{ANYTHING}{_digest([expression])}{NOW}"
+        term = self._unrolling.at(if_then_else(defined, value, anything), self._state(k))
+        return self._formula(f"(<= {term} 0.0)").arg(0)
+
+    def _state(self, k: int) -> int:
+        if k < 0:
+            raise IndexError(f"there is no state {k}; state 0 is the first")
+        return min(k, self.steps)
+
+    def _formula(self, term: Term) -> z3.BoolRef:
+        if term in (TRUE, FALSE):
+            return z3.BoolVal(term == TRUE, self._ctx)
+        if term[0] != "(":
+            return z3.Bool(term, self._ctx)
+        names = dict.fromkeys(_VARIABLE.findall(term))
+        declarations = "".join(f"(declare-fun {name} () {sort_of(name)})" for name in names)
+        return z3.parse_smt2_string(f"{declarations}(assert {term})", ctx=self._ctx)[0]
+
+    def _user_rules(self) -> z3.BoolRef:
+        """The users' rules hold in each state, whatever values their own variables have."""
+        terms = []
+        for k in range(self.steps + 1):
+            self._unrolling.system.deadline.check()
+            terms += [rule_term(rule, self, k) for rule in self._unrolling.system.rules.custom]
+        ctx = self._ctx or z3.main_ctx()
+        claim = z3.And([term if term.ctx == ctx else term.translate(ctx) for term in terms], ctx)
+        free = [each for each in _constants(claim) if not self._unrolling.owns(each.decl().name())]
+        return z3.ForAll(free, claim) if free else claim
+
+
+class Run(RunView):
+    """Every run of at most `steps` steps. State 0 is the first, and step k leads to state k."""
+
+    def __init__(self, system: TransitionSystem, steps: int, ctx: z3.Context | None, name: str) -> None:
+        if not 0 <= steps <= MAX_STEPS:
+            raise ValueError(f"a run has from 0 to {MAX_STEPS:,} steps, not {steps}")
+        # Runs of different systems may meet in one solver, and must not share variables there.
+        blocks = system.state.block, system.initial, system.relation.block
+        parts = [
+            name,
+            system.goal,
+            repr(system.rules.temporal),
+            *system.atoms,
+            *system.fluents,
+            *system.actions,
+        ]
+        tag = _digest([*parts, *(term for block in blocks for term in block.constraints)])
+        super().__init__(Unrolling(system, f"_{tag}"), steps, ctx)
+        self._system = system
+
+    @cached_property
+    def formula(self) -> z3.BoolRef:
+        """The start, every step, and the rules. It leaves out the goal."""
+        unrolling = self._unrolling
+        rules, kept = unrolling.rules(self.steps)
+        blocks = [*(pair for k in range(self.steps + 1) for pair in unrolling.blocks(k)), (rules, self.steps)]
+        declarations = "".join(unrolling.at(text, k) for block, k in blocks for text in block.declarations())
+        term = conjunction([*(unrolling.at(conjunction(block.constraints), k) for block, k in blocks), kept])
+        formula = z3.parse_smt2_string(f"{declarations}(assert {term})", ctx=self._ctx)[0]
+        if not self._system.rules.custom:
+            return formula
+        # A rule may look at the length of the run, so it is asked once for each length.
+        views = [RunView(unrolling, length, self._ctx) for length in range(self.steps + 1)]
+        return z3.And(formula, *(z3.Implies(self._has_length(v.steps), v._user_rules()) for v in views))
+
+    def goal(self, k: int) -> z3.BoolRef:
+        """The goal holds in state k. Rules judge a run as a whole, so with rules the run ends there too."""
+        term = self._unrolling.goal(self._state(k))
+        if any(self._system.rules):
+            term = conjunction((term, self._over(k)))
+        return self._formula(term)
+
+    def idle(self, k: int) -> z3.BoolRef:
+        """Step k takes no action, and so no later step does."""
+        return self._formula(negation(self._unrolling.reached(self._state(k))))
+
+    def _over(self, k: int) -> Term:
+        return TRUE if k >= self.steps else negation(self._unrolling.reached(k + 1))
+
+    def _has_length(self, k: int) -> z3.BoolRef:
+        return self._formula(conjunction((self._unrolling.reached(k), self._over(k))))
+
+    def _state(self, k: int) -> int:
+        if not 0 <= k <= self.steps:
+            raise IndexError(f"there is no state {k}; this run has the states 0 to {self.steps}")
+        return k
+
+    def plan(self, model: Any) -> Plan:
+        """The plan in a model of Z3's or pySMT's, in an order that can be executed."""
+        return Plan(tuple(self._unrolling.plan(self.steps, partial(_read, model))))
+
+    def states(self, model: Any) -> list[State]:
+        """The first state of a model, and the one after each step that is not idle."""
+        reached = _read(model, [self._unrolling.reached(k) for k in range(self.steps + 1)])
+        return [self._state_in(model, k) for k in range(sum(reached))]
+
+    def _state_in(self, model: Any, k: int) -> State:
+        def read(terms: Iterable[Term]) -> list[Any]:
+            return _read(model, [self._unrolling.at(term, k) for term in terms])
+
+        ground, variables = self._system.ground, self._system.state
+        true = [fact for fact, on in zip(variables.atoms, read(variables.atoms.values()), strict=True) if on]
+        numbers = {fluent: read(number) for fluent, number in variables.numbers.items()}
+        values = {fluent: value for fluent, (value, defined) in numbers.items() if defined}
+        return State(ground.task, ground.always.union(true), {**ground.start.values, **values})
+
+    def to_smtlib(self, *, goal: bool = True) -> str:
+        """A standard SMT-LIB 2 script for `formula` and, unless told otherwise, the goal in the last state."""
+        self._system.rules.in_pddl()
+        return "".join(self._unrolling.script(self.steps, self._unrolling.goal(self.steps) if goal else TRUE))
+
+    def to_pysmt(self, term: z3.BoolRef | None = None) -> FNode:
+        """A Z3 formula as one of pySMT's. By default, what `to_smtlib` gives."""
+        from pysmt.smtlib.parser import SmtLibParser
+
+        if term is None:
+            script = self.to_smtlib()
+        else:
+            solver = z3.Solver(ctx=term.ctx)
+            solver.add(term)
+            script = solver.to_smt2()
+        return SmtLibParser().get_script(StringIO(script)).get_last_formula()
+
+
+def _digest(parts: Iterable[str]) -> str:
+    return sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:8]
+
+
+def _constants(term: z3.ExprRef) -> list[z3.ExprRef]:
+    """The free variables of a term."""
+    seen: dict[int, z3.ExprRef] = {}
+    pending = [term]
+    while pending:
+        if (part := pending.pop()).get_id() not in seen:
+            seen[part.get_id()] = part
+            pending += part.children()
+    return [
+        part for part in seen.values() if z3.is_const(part) and part.decl().kind() == z3.Z3_OP_UNINTERPRETED
+    ]
+
+
+def _read(model: Any, variables: Sequence[Term]) -> list[Any]:
+    """A bool or a fraction for each variable."""
+    read = _from_z3 if isinstance(model, z3.ModelRef) else _from_pysmt
+    return [True if variable == TRUE else read(model, variable) for variable in variables]
+
+
+def _from_z3(model: z3.ModelRef, variable: Term) -> bool | Fraction:
+    if sort_of(variable) == "Bool":
+        return bool(z3.is_true(model.eval(z3.Bool(variable, model.ctx), model_completion=True)))
+    value = model.eval(z3.Real(variable, model.ctx), model_completion=True)
+    if not z3.is_rational_value(value):
+        raise ValueError(f"the model gives a fluent the value {value}, which is not rational")
+    return Fraction(value.as_fraction())
+
+
+def _from_pysmt(model: Any, variable: Term) -> bool | Fraction:
+    from pysmt.shortcuts import BOOL, REAL, Symbol
+
+    if sort_of(variable) == "Bool":
+        return bool(model.get_py_value(Symbol(variable, BOOL)))
+    return Fraction(model.get_py_value(Symbol(variable, REAL)))
