@@ -38,7 +38,7 @@ class Recheck(Result):
 
 
 def recheck(certificate: Folder, *, timeout: float | None = 60) -> Recheck:
-    """Derive a certificate's obligations again from its PDDL files, replay its plans, and have cvc5 decide."""
+    """Derive the obligations again from the stored PDDL, replay the plans, and have cvc5 decide."""
     require_cvc5()
     deadline = Deadline(timeout)
     try:

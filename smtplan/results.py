@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from fractions import Fraction
 from typing import Any, ClassVar
@@ -68,10 +68,10 @@ def to_json(value: Any) -> Any:
     if isinstance(value, Fraction):
         # Past 2**53 a float holds no fraction either, and past 1e308 it overflows.
         return round(value) if value.denominator == 1 or abs(value) > 2**53 else float(value)
+    if isinstance(value, Sequence):
+        return [to_json(item) for item in value]
     if is_dataclass(value):
         return {f.name: to_json(getattr(value, f.name)) for f in fields(value) if not f.name.startswith("_")}
     if isinstance(value, Mapping):
         return {str(key): to_json(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return [to_json(item) for item in value]
     return value

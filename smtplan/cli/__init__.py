@@ -81,9 +81,7 @@ def run(arguments: list[str]) -> int:
     except Exception:
         from traceback import format_exc
 
-        tell(
-            f"{format_exc()}\nThis is a bug in smtplan, not in your input. Please report it with the text above."
-        )
+        tell(f"{format_exc()}\nThis is a bug in smtplan. Please report it with the text above.")
         return Status.FAULT
 
 

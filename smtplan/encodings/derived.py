@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Protocol
 
-from smtplan.encodings.translator import Frame, Number, Translator
+from smtplan.encodings.translator import Frame, Number, Translator, View
 from smtplan.pddl.formulas import Fact, signed_atoms
 from smtplan.pddl.model import Task
 from smtplan.solver.smtlib import Term, conjunction, disjunction, implication
@@ -78,21 +78,5 @@ class DerivedFrame:
         self._script.require(implication(self._terms[fact], self._body(fact, earlier)))
 
     def _body(self, fact: Fact, lookup: Callable[[Fact], Term]) -> Term:
-        return disjunction(self._cases(fact, Translator(self._task, _View(lookup, self._basic))))
-
-    def _cases(self, fact: Fact, translator: Translator) -> Iterator[Term]:
-        for axiom in self._task.domain.derived[fact[0]]:
-            pairs = list(zip(axiom.parameters, fact[1:], strict=True))
-            if all(self._task.is_a(name, parameter.types) for parameter, name in pairs):
-                yield translator.condition(axiom.body, {parameter.name: name for parameter, name in pairs})
-
-
-class _View:
-    def __init__(self, lookup: Callable[[Fact], Term], numbers: Frame) -> None:
-        self._lookup, self._numbers = lookup, numbers
-
-    def fact(self, fact: Fact) -> Term:
-        return self._lookup(fact)
-
-    def number(self, fluent: Fact) -> Number:
-        return self._numbers.number(fluent)
+        translator = Translator(self._task, View(lookup, self._basic.number))
+        return disjunction(translator.condition(*body) for body in self._task.bodies(fact))

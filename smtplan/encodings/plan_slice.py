@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from typing import TypeVar
 
 from smtplan.encodings.derived import DerivedFrame
 from smtplan.encodings.rules import RuleEncoder
-from smtplan.encodings.translator import UNDEFINED, Frame, Number, Transition, Translator
+from smtplan.encodings.translator import UNDEFINED, Frame, Number, Transition, Translator, View
 from smtplan.pddl.formulas import Fact
 from smtplan.pddl.model import TOTAL_TIME, Choice, Rule, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.temporal import Now, Took, ground
 from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, implication, negation, real
+
+_Value = TypeVar("_Value")
 
 # What an unconditional effect leaves behind. They are names, so that Z3 evaluates what reads them.
 _ADDED, _DELETED = "added", "deleted"
@@ -52,7 +54,7 @@ class PlanSlice:
     def at(self, k: int) -> Translator:
         """Translates conditions on state k. Any but the last state needs `history`."""
         if k not in self._translators:
-            self._translators[k] = self._translator(self if k == len(self.steps) else _Past(self, k))
+            self._translators[k] = self._translator(self if k == len(self.steps) else self._past(k))
         return self._translators[k]
 
     def succeeds(self, rules: Iterable[Rule], *, finished: bool = True) -> Term:
@@ -115,7 +117,7 @@ class PlanSlice:
 
     def _first_number(self, fluent: Fact) -> Number:
         if fluent not in self._first_numbers:
-            value: Fraction | None = self.task.values.get(fluent)
+            value = self.task.values.get(fluent)
             if value is None:
                 return UNDEFINED
             is_static = fluent[0] in self.task.domain.static_functions
@@ -124,10 +126,27 @@ class PlanSlice:
             )
         return self._first_numbers[fluent]
 
-    def _translator(self, frame: Frame) -> Translator:
-        if self.task.domain.axioms:
-            frame = _WithDerived(self, frame)
-        return Translator(self.task, frame)
+    def _past(self, k: int) -> Frame:
+        history = self._fact_history
+        assert history is not None
+        return View(
+            lambda fact: _as_of(k, history.get(fact, ())) or self._first_fact(fact),
+            lambda fluent: _as_of(k, self._number_history.get(fluent, ())) or self._first_number(fluent),
+        )
+
+    def _translator(self, basic: Frame) -> Translator:
+        predicates = self.task.domain.derived
+        if not predicates:
+            return Translator(self.task, basic)
+
+        # The bodies of axioms see known atoms as constants, or recursion would touch every tuple.
+        def folded(fact: Fact) -> Term:
+            return self._known.get(term := basic.fact(fact), term)
+
+        derived = DerivedFrame(self.task, View(folded, basic.number), self)
+        return Translator(
+            self.task, View(lambda f: (derived if f[0] in predicates else basic).fact(f), basic.number)
+        )
 
     def _choice(self, choice: Choice) -> Term:
         some, needs = FALSE, []
@@ -160,45 +179,6 @@ class PlanSlice:
         return _ADDED if term == TRUE else _DELETED if term == FALSE else self.define("Bool", term)
 
 
-class _Past:
-    """The frame of an earlier state."""
-
-    def __init__(self, run: PlanSlice, k: int) -> None:
-        assert run._fact_history is not None
-        self._run, self._k, self._history = run, k, run._fact_history
-
-    def fact(self, fact: Fact) -> Term:
-        changes = self._history.get(fact, ())
-        count = bisect_right(changes, self._k, key=lambda change: change[0])
-        return changes[count - 1][1] if count else self._run._first_fact(fact)
-
-    def number(self, fluent: Fact) -> Number:
-        changes = self._run._number_history.get(fluent, ())
-        count = bisect_right(changes, self._k, key=lambda change: change[0])
-        return changes[count - 1][1] if count else self._run._first_number(fluent)
-
-
-class _WithDerived:
-    """Adds the derived atoms. Their bodies see known atoms as constants, or recursion would touch every tuple."""
-
-    def __init__(self, run: PlanSlice, basic: Frame) -> None:
-        self._derived_predicates, self._basic = run.task.domain.derived, basic
-        self._derived = DerivedFrame(run.task, _Folded(run, basic), run)
-
-    def fact(self, fact: Fact) -> Term:
-        return (self._derived if fact[0] in self._derived_predicates else self._basic).fact(fact)
-
-    def number(self, fluent: Fact) -> Number:
-        return self._basic.number(fluent)
-
-
-class _Folded:
-    def __init__(self, run: PlanSlice, basic: Frame) -> None:
-        self._known, self._basic = run._known, basic
-
-    def fact(self, fact: Fact) -> Term:
-        term = self._basic.fact(fact)
-        return self._known.get(term, term)
-
-    def number(self, fluent: Fact) -> Number:
-        return self._basic.number(fluent)
+def _as_of(k: int, changes: Sequence[tuple[int, _Value]]) -> _Value | None:
+    count = bisect_right(changes, k, key=lambda change: change[0])
+    return changes[count - 1][1] if count else None

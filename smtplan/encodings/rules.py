@@ -68,7 +68,7 @@ class RuleEncoder:
         return terms[:0:-1]
 
     def _window(self, formula: Window) -> list[Term]:
-        """Cut the run into blocks as wide as the window. A window is the end of one and the start of the next."""
+        """In blocks as wide as the window, each window is the end of one and the start of the next."""
         every = formula.every
         terms = [*self._padded(formula.operand, every), self._beyond(every)]
         width = min(formula.ahead + 1, len(terms))

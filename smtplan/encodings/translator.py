@@ -6,7 +6,7 @@ An encoding supplies a `Frame`, which names a term for each atom and fluent of o
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
@@ -61,9 +61,16 @@ UNDEFINED = Number("0.0", FALSE)
 class Frame(Protocol):
     """One state, as terms. An atom or fluent that is known may be given as a constant."""
 
-    def fact(self, fact: Fact) -> Term: ...
+    def fact(self, fact: Fact, /) -> Term: ...
 
-    def number(self, fluent: Fact) -> Number: ...
+    def number(self, fluent: Fact, /) -> Number: ...
+
+
+class View(NamedTuple):
+    """A frame made of two functions."""
+
+    fact: Callable[[Fact], Term]
+    number: Callable[[Fact], Number]
 
 
 class Transition(NamedTuple):

@@ -59,7 +59,11 @@ def closest(name: str, known: Iterable[str]) -> str | None:
     def letters(word: str) -> str:
         return word[:100].replace("-", "").replace("_", "")
 
-    spellings = {letters(word): word for word in islice(known, 2000)}
+    def is_sibling(word: str) -> bool:
+        """`b7` is no misspelling of `b1`."""
+        return letters(word) != letters(name) and word.rstrip("0123456789-_") == name.rstrip("0123456789-_")
+
+    spellings = {letters(word): word for word in islice(known, 2000) if not is_sibling(word)}
     matches = get_close_matches(letters(name), spellings, n=1, cutoff=0.7)
     return spellings[matches[0]] if matches else None
 

@@ -33,6 +33,7 @@ from smtplan.pddl.formulas import (
     Not,
     Or,
     Parameter,
+    conjuncts,
 )
 from smtplan.pddl.limits import MAX_DIGITS
 from smtplan.pddl.matching import FactIndex, candidates
@@ -64,7 +65,7 @@ class State:
 
     def __init__(self, task: Task, facts: Set[Fact], values: Mapping[Fact, Fraction]) -> None:
         self.task, self.facts, self.values = task, facts, values
-        self._derived: set[Fact] | None = None
+        self._derived: dict[Fact, bool] = {}
 
     @classmethod
     def initial(cls, task: Task) -> State:
@@ -86,8 +87,8 @@ class State:
     def truth(self, condition: Condition, binding: Binding) -> bool | None:
         match condition:
             case Atom():
-                is_derived = condition.name in self.task.domain.derived
-                return condition.ground(binding) in (self.derived() if is_derived else self.facts)
+                fact = condition.ground(binding)
+                return self._derives(fact) if fact[0] in self.task.domain.derived else fact in self.facts
             case And(operands):
                 return _fold((self.truth(part, binding) for part in operands), decisive=False)
             case Or(operands):
@@ -116,25 +117,18 @@ class State:
         return calculate(expression.operator, numbers) if len(numbers) == len(expression.operands) else None
 
     def derived(self) -> Set[Fact]:
-        """The derived facts: the least fixpoint, one stratum after another."""
-        if self._derived is None:
-            found: set[Fact] = set()
-            self._derived = found
-            index = FactIndex(self.facts)
-            for stratum in self.task.domain.strata:
-                while fresh := set(self._consequences(stratum, index)) - found:
-                    found |= fresh
-                    for fact in fresh:
-                        index.add(fact)
-        return self._derived
+        """All derived facts."""
+        heads = (
+            (axiom.predicate, *binding.values())
+            for axiom in self.task.domain.axioms
+            for binding in self.task.bindings(axiom.parameters, UNBOUND)
+        )
+        return set(filter(self._derives, heads))
 
-    def _consequences(self, stratum: Iterable[str], index: FactIndex) -> Iterator[Fact]:
-        for name in stratum:
-            for axiom in self.task.domain.derived[name]:
-                for variables, body in _cases(axiom.parameters, axiom.body):
-                    for binding in candidates(self.task, variables, body, index, {}):
-                        if self.holds(body, binding):
-                            yield (name, *[binding[parameter.name] for parameter in axiom.parameters])
+    def _derives(self, fact: Fact) -> bool:
+        if fact not in self._derived:
+            self._derived |= _Fixpoint(self, fact).solve()
+        return self._derived[fact]
 
     def change(self, step: Step) -> Change:
         """What a well-formed step does here. Everything is read in this state, before the step."""
@@ -176,9 +170,13 @@ class State:
 
     def successors(self) -> Iterator[tuple[Step, State]]:
         """Every step that can be taken, with the state after it, in a repeatable order."""
-        index = FactIndex(sorted([*self.facts, *self.derived()]))
+        index = FactIndex(sorted(self.facts))
+        derived = self.task.domain.derived
         for action in self.task.domain.actions.values():
-            for binding in candidates(self.task, action.parameters, action.precondition, index, {}):
+            basic = [
+                p for p in conjuncts(action.precondition) if isinstance(p, Atom) and p.name not in derived
+            ]
+            for binding in candidates(self.task, action.parameters, And(tuple(basic)), index, UNBOUND):
                 step = Step(action.name, [binding[parameter.name] for parameter in action.parameters])
                 if (state := self.after(step)) is not None:
                     yield step, state
@@ -191,6 +189,37 @@ class State:
         return State(self.task, self.facts, {TOTAL_TIME: Fraction(steps), **self.values}).value(
             metric.expression
         )
+
+
+class _Fixpoint(State):
+    """The least fixpoint of one derived fact and those of its stratum that it depends on.
+
+    They all start false. One becomes true when its body is, and then those that read it are tried again.
+    """
+
+    def __init__(self, state: State, goal: Fact) -> None:
+        super().__init__(state.task, state.facts, state.values)
+        self._state, self._trying, self._pending = state, goal, [goal]
+        self._stratum = next(stratum for stratum in state.task.domain.strata if goal[0] in stratum)
+        self._readers: defaultdict[Fact, set[Fact]] = defaultdict(set)
+        self._derived[goal] = False
+
+    def solve(self) -> dict[Fact, bool]:
+        while self._pending:
+            self._trying = fact = self._pending.pop()
+            if not self._derived[fact] and any(self.holds(*body) for body in self.task.bodies(fact)):
+                self._derived[fact] = True
+                self._pending += self._readers.pop(fact, ())
+        return self._derived
+
+    def _derives(self, fact: Fact) -> bool:
+        if fact[0] not in self._stratum or fact in self._state._derived:
+            return self._state._derives(fact)
+        if fact not in self._derived:
+            self._derived[fact] = False
+            self._pending.append(fact)
+        self._readers[fact].add(self._trying)
+        return self._derived[fact]
 
 
 def trace(start: State, steps: Iterable[Step]) -> list[State]:
@@ -267,12 +296,3 @@ def _fold(truths: Iterable[bool | None], decisive: bool) -> bool | None:
         if truth is None:
             result = None
     return result
-
-
-def _cases(
-    variables: tuple[Parameter, ...], body: Condition
-) -> list[tuple[tuple[Parameter, ...], Condition]]:
-    """A body split at its outer `or` and `exists`, so that each case can be matched against facts."""
-    if isinstance(body, Or):
-        return [case for operand in body.operands for case in _cases(variables, operand)]
-    return _cases(variables + body.variables, body.body) if isinstance(body, Exists) else [(variables, body)]

@@ -234,6 +234,13 @@ class Task:
         for objects in product(*[self.objects_of(variable.types) for variable in variables]):
             yield {**outer, **dict(zip(names, objects, strict=True))}
 
+    def bodies(self, derived: Fact) -> Iterator[tuple[Condition, Binding]]:
+        """The conditions from which a derived fact follows."""
+        for axiom in self.domain.derived[derived[0]]:
+            pairs = list(zip(axiom.parameters, derived[1:], strict=True))
+            if all(self.is_a(name, parameter.types) for parameter, name in pairs):
+                yield axiom.body, {parameter.name: name for parameter, name in pairs}
+
 
 def _closure(start: str, edges: Mapping[str, Sequence[str]]) -> set[str]:
     reached, pending = {start}, [start]

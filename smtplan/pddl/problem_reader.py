@@ -122,7 +122,7 @@ class _Start:
             node = section[index]
             if not isinstance(node, Node):
                 self.document.expected("facts such as `(on a b)`", section, index)
-            elif Node in map(type, node) or node.head in CONNECTIVES or node.head == "=":
+            elif Node in map(type, node) or node.head in CONNECTIVES or node == ["oneof"] or node.head == "=":
                 self._read_compound(node)
             else:
                 self.true.add(self._fact(node))

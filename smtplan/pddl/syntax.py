@@ -19,7 +19,7 @@ from smtplan.pddl.source import Source, path_hint
 
 _TOKEN = re.compile(r"[()]|[^\s();?]+|\?[^\s();?]*|;[^\n]*")
 _DEFINE = re.compile(r"\((?:\s|;[^\n]*+)*+define(?:\s|;[^\n]*+)*+\(\s*+(domain|problem)\b", re.IGNORECASE)
-_ELLIPSIS = re.compile(r"\.\.\.|\u2026")
+_ELLIPSIS = re.compile(r"\.\.|\u2026")
 _MOST_DIAGNOSTICS = 500
 
 

@@ -31,7 +31,7 @@ def judge(
     if not task.problem.uncertain:
         deadline = Deadline(None)  # there is nothing to search
         if _numbers_compound(task.domain):
-            # The interpreter enforces the limit on numbers, and Z3 is spared the steps that are never reached.
+            # The interpreter enforces the limit on numbers, and spares Z3 the steps never reached.
             reached = sum(1 for _ in replay(State.initial(task), steps))
             steps, finished = steps[:reached], finished and reached > len(steps)
     run = PlanSlice(task, steps, history=bool(rules))

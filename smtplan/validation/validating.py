@@ -60,12 +60,12 @@ def validate(
 
 
 def verdict_on(task: Task, plan: Plan, rules: Rules, deadline: Deadline) -> Validation:
-    if not plan.readable:
-        return _invalid(task, plan, Fault("unreadable", None), None)
     steps, flaw = well_formed_prefix(task, plan)
     try:
         start, cost = judge(task, steps, rules.temporal, flaw is None, deadline)
         fault = None
+        if not plan.readable:
+            return _invalid(task, plan, Fault("unreadable", None), None)
         if start is not None:
             fault, start = _earliest_fault(start, steps, rules.temporal, flaw is None, deadline)
         elif flaw is not None:

@@ -8,6 +8,13 @@ from tests.corpus.rows import rows
 pytestmark = pytest.mark.corpus
 
 
+# VAL reads `object` in a list of types as one type among others, and calls these steps ill-typed. It is the
+# root, as the corner case `object-listed-as-type` says, so they are well typed and fail on a precondition.
+DISPUTED_FAILURES = {"tidybot/p01/wrong-arg": "precondition", "tidybot/p01/wrong-arg-2": "precondition"}
+# Its `(= ?pos pos-2-0)` compares two objects and uses no function.
+DISPUTED_DEFECTS = {"llmp-termes-p08-run0-zeroshot": {"unknown-function"}}
+
+
 def validate_row(corpus, row):
     folder = corpus / "validate"
     return smtplan.validate(folder / row["domain"], folder / row["problem"], row["plan"])
@@ -19,7 +26,8 @@ def test_competition_plans(corpus, name, size):
     assert len(cases) == size
     for row in cases:
         result = validate_row(corpus, row)
-        assert (result.valid, result.failure) == (row["valid"], row["failure"]), row["id"]
+        failure = DISPUTED_FAILURES.get(row["id"], row["failure"])
+        assert (result.valid, result.failure) == (row["valid"], failure), row["id"]
         for step in (row["step"], row.get("violated_after")):
             assert step is None or result.step == step, row["id"]
         assert row["cost"] is None or float(result.cost) == pytest.approx(row["cost"]), row["id"]
@@ -74,6 +82,5 @@ def test_candidates_that_do_not_fit_get_diagnostics(corpus):
     for row in rows(corpus / "llm" / "problems.jsonl.gz"):
         result = smtplan.check(corpus / "llm" / "domains" / row["domain"], row["candidate"], timeout=0)
         assert result.ok == (row["match"] is not None), row["id"]
-        assert VISIBLE_DEFECTS.intersection(row["defect_kinds"]) <= {d.code for d in result.diagnostics}, row[
-            "id"
-        ]
+        expected = VISIBLE_DEFECTS.intersection(row["defect_kinds"]) - DISPUTED_DEFECTS.get(row["id"], set())
+        assert expected <= {diagnostic.code for diagnostic in result.diagnostics}, row["id"]

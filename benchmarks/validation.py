@@ -1,0 +1,202 @@
+"""Validation from text to verdict, beside unified-planning and, if it is installed, VAL."""
+
+from __future__ import annotations
+
+import json
+import random
+import statistics
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from harness import arguments, rows, run_process, show_table, timed
+
+import smtplan
+
+EXAMPLE = Path(__file__).parent.parent / "problems" / "blocksworld"
+DOMAIN = (EXAMPLE / "domain.pddl").read_text()
+
+
+class Case(NamedTuple):
+    domain: str
+    problem: str
+    response: str  # what smtplan reads
+    plan: str  # the same in competition format, for the tools that need it
+    valid: bool
+
+
+def towers(rng: random.Random, blocks: list[str]) -> list[list[str]]:
+    stacks: list[list[str]] = []
+    for block in rng.sample(blocks, len(blocks)):
+        if not stacks or rng.random() < 0.3:
+            stacks.append([])
+        stacks[-1].append(block)
+    return stacks
+
+
+def generated_case(rng: random.Random, size: int, detour: int = 0) -> Case:
+    """Take towers apart and build others. Half of the short plans lose a step, and so are invalid."""
+    blocks = [f"b{number}" for number in range(size)]
+    start, goal = towers(rng, blocks), towers(rng, blocks)
+    below = [
+        [(tower[i], tower[i - 1]) for tower in side for i in range(1, len(tower))] for side in (start, goal)
+    ]
+    init = [f"(on-table {t[0]}) (clear {t[-1]})" for t in start] + [f"(on {a} {b})" for a, b in below[0]]
+    wanted = " ".join(f"(on {a} {b})" for a, b in below[1])
+    problem = f"""(define (problem p) (:domain blocksworld-4ops) (:objects {" ".join(blocks)})
+        (:init (arm-empty) {" ".join(init)}) (:goal (and (arm-empty) {wanted})))"""
+    steps = [step for a, b in reversed(below[0]) for step in (f"(unstack {a} {b})", f"(put-down {a})")]
+    for _ in range(detour // 4):
+        a, b = rng.sample(blocks, 2)
+        steps += [f"(pick-up {a})", f"(stack {a} {b})", f"(unstack {a} {b})", f"(put-down {a})"]
+    steps += [step for a, b in below[1] for step in (f"(pick-up {a})", f"(stack {a} {b})")]
+    valid = bool(detour) or not steps or rng.random() < 0.5
+    if not valid:
+        del steps[rng.randrange(len(steps))]
+    plan = "\n".join(steps) + "\n"
+    numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
+    return Case(DOMAIN, problem, plan if detour else f"Here is my plan:\n\n{numbered}\n", plan, valid)
+
+
+def corpus_cases(corpus: Path, limit: int | None) -> list[Case]:
+    def domain(row: dict[str, Any]) -> str:
+        return (corpus / "llm" / "domains" / row["domain"]).read_text()
+
+    found = [row for row in rows(corpus / "llm" / "plans.jsonl.gz", limit) if row["extractable"]]
+    return [
+        Case(domain(row), row["problem"], row["response"], row["plan"] + "\n", row["valid"]) for row in found
+    ]
+
+
+def ours(case: Case) -> bool | None:
+    return smtplan.validate(case.domain, case.problem, case.response).valid
+
+
+def read_by_up(case: Case) -> tuple[Any, Any]:
+    from unified_planning.io import PDDLReader
+
+    reader = PDDLReader()
+    problem = reader.parse_problem_string(case.domain, case.problem)
+    return problem, reader.parse_plan_string(problem, case.plan)
+
+
+def judged_by_up(problem: Any, plan: Any) -> bool:
+    from unified_planning.engines import SequentialPlanValidator, ValidationResultStatus
+
+    return SequentialPlanValidator().validate(problem, plan).status == ValidationResultStatus.VALID
+
+
+def unified_planning(case: Case) -> bool | None:
+    try:
+        return judged_by_up(*read_by_up(case))
+    except Exception:
+        return None
+
+
+def val(program: Path, folder: Path) -> Callable[[Case], bool | None]:
+    def ask(case: Case) -> bool | None:
+        files = {folder / "domain": case.domain, folder / "problem": case.problem, folder / "plan": case.plan}
+        for file, text in files.items():
+            if file.name != "domain" or text != ask.domain:  # like smtplan, it pays for a domain once
+                file.write_text(text)
+        ask.domain = case.domain
+        output = run_process([program, *files]).output
+        failed = "Failed plans" in output or "Bad plan description" in output
+        return True if "Plan valid" in output else False if failed else None
+
+    ask.domain = None
+    return ask
+
+
+def compare_on_replies(cases: list[Case], tools: dict[str, Callable[[Case], bool | None]]) -> None:
+    table = []
+    for name, tool in tools.items():
+        tool(cases[0])
+        answers, seconds = zip(*(timed(tool, case) for case in cases), strict=True)
+        count = Counter(
+            None if a is None else a == case.valid for a, case in zip(answers, cases, strict=True)
+        )
+        times = [1000 * statistics.median(seconds), 1000 * statistics.mean(seconds)]
+        ratios = [time / base for time, base in zip(times, table[0][4:6] if table else times, strict=True)]
+        table.append([name, count[True], count[False], count[None], *times, *ratios])
+    columns = ["Tool", "Right", "Wrong", "No answer", "Median ms", "Mean ms", "Median ratio", "Mean ratio"]
+    show_table(f"A model's plan, with a new problem each time ({len(cases)} plans)", columns, table)
+
+
+def compare_on_read_tasks(cases: list[Case]) -> None:
+    """Both tools start from a task that they have read. Only smtplan's time includes reading the plan."""
+    pairs = []
+    for case in cases:
+        if unified_planning(case) is not None:
+            pairs.append((case, timed(judged_by_up, *read_by_up(case))[1]))
+    mine = []
+    for case, _ in pairs:
+        domain = smtplan.read_domain(case.domain)
+        mine.append(timed(smtplan.validate, domain, smtplan.read_problem(case.problem, domain), case.plan)[1])
+    a, b = 1000 * statistics.median(mine), 1000 * statistics.median(seconds for _, seconds in pairs)
+    columns = ["smtplan, median ms", "unified-planning's validator, median ms", "Ratio"]
+    show_table(f"Another plan for a task already read ({len(pairs)} plans)", columns, [[a, b, b / a]])
+
+
+def measure_long_plan(tool: str, length: int) -> None:
+    """Runs in a process of its own, so that the peak of memory is this plan's."""
+    rule = "(always (imply (holding b0) (eventually (arm-empty))))"
+    tools = {
+        "smtplan": ours,
+        "smtplan with a rule": lambda case: smtplan.validate(*case[:3], spec=rule).valid,
+        "unified-planning": unified_planning,
+    }
+    tools[tool](generated_case(random.Random(0), 20, 4))
+    print(json.dumps(timed(tools[tool], generated_case(random.Random(0), 20, length))))
+
+
+def compare_on_long_plans(longest: int) -> None:
+    table = []
+    lengths = [length for length in (1_000, 10_000, 100_000, 999_000) if length <= longest]
+    runs = [(tool, length) for tool in ("smtplan", "smtplan with a rule") for length in lengths]
+    for tool, length in [*runs, ("unified-planning", min(lengths[-1], 100_000))]:
+        done = run_process([sys.executable, __file__, "--long", tool, str(length)])
+        valid, seconds = json.loads(done.output)
+        table.append([tool, f"{length:,}", valid, seconds, 1e6 * seconds / length, round(done.megabytes)])
+    show_table("Long plans", ["Tool", "Steps", "Valid", "Seconds", "Microseconds a step", "Peak MB"], table)
+
+
+def compare_cold_starts() -> None:
+    files = [EXAMPLE / name for name in ("domain.pddl", "bw-rand-6.pddl", "valid.plan")]
+    commands = [
+        [Path(sys.executable).with_name("smtplan"), "validate", *files],
+        [sys.executable, "-c", "import z3"],
+    ]
+    runs = [[run_process(command) for command in commands] for _ in range(21)]
+    assert all(done.status == 0 for pair in runs for done in pair)
+    a, b = (1000 * statistics.median(pair[side].seconds for pair in runs) for side in (0, 1))
+    show_table(
+        "Cold start", ["smtplan validate, median ms", "import z3, median ms", "Ratio"], [[a, b, a / b]]
+    )
+
+
+def main() -> None:
+    parser = arguments(__doc__, limit=300)
+    parser.add_argument("--val", type=Path, help="VAL's `Validate` program")
+    parser.add_argument("--longest", type=int, default=1_000_000, help="the most steps in a long plan")
+    parser.add_argument("--long", nargs=2, metavar=("TOOL", "STEPS"), help="measure one long plan")
+    options = parser.parse_args()
+    if options.long:
+        measure_long_plan(options.long[0], int(options.long[1]))
+        return
+    rng = random.Random(0)
+    generated = [generated_case(rng, rng.randint(4, 12)) for _ in range(options.limit)]
+    cases = corpus_cases(options.corpus, options.limit) if options.corpus else generated
+    with tempfile.TemporaryDirectory() as folder:
+        tools = {"smtplan": ours, "unified-planning": unified_planning}
+        compare_on_replies(cases, tools | ({"VAL": val(options.val, Path(folder))} if options.val else {}))
+    compare_on_read_tasks(cases[:100])
+    compare_on_long_plans(options.longest)
+    compare_cold_starts()
+
+
+if __name__ == "__main__":
+    main()

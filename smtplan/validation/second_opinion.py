@@ -1,0 +1,20 @@
+"""Ask unified-planning's validator about a plan."""
+
+from __future__ import annotations
+
+from smtplan.encodings.verifier import Rules
+from smtplan.oracles.planners import validate_plan
+from smtplan.results import Opinion
+from smtplan.validation.result import Validation
+
+
+def ask_unified_planning(result: Validation, rules: Rules, timeout: float | None) -> Opinion:
+    task = result._task
+    if not result.plan.readable:
+        return Opinion("unified-planning", None, None, "declined: there is no plan to give it")
+    answer = validate_plan(task, result.plan, timeout=timeout)
+    if answer.verdict and (rules.custom or rules.temporal != task.rules):
+        return Opinion(
+            answer.oracle, None, None, "it finds the plan valid, but does not see the rules of the spec"
+        )
+    return Opinion.beside(result.valid, answer.oracle, answer.verdict, answer.detail)
