@@ -1,0 +1,1 @@
+"""Many rows at once: in order, in constant memory, and each safe from its neighbours."""

@@ -1,0 +1,38 @@
+"""One row of input, whatever format it came in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    """`values` is keyed by `column_name`. A row that cannot be read has a `flaw`, and perhaps no values."""
+
+    place: str  # such as "line 7"
+    values: dict[str, Any]
+    flaw: str | None = None
+
+    @classmethod
+    def of(cls, place: str, record: object) -> Row:
+        if not isinstance(record, Mapping):
+            return cls(place, {}, f"expected an object with named columns, found {kind_of(record)}")
+        values: dict[str, Any] = {}
+        for key, value in record.items():
+            name = column_name(key)
+            if name == key or name not in values:
+                values[name] = value
+        return cls(place, values)
+
+
+@lru_cache(maxsize=1024)
+def column_name(header: object) -> str:
+    """`Problem File`, `problem-file` and `problem_file` are one column."""
+    return re.sub(r"[\s_-]+", "_", str(header).strip().lower())
+
+
+def kind_of(value: object) -> str:
+    kinds = {type(None): "null", str: "text", int: "a number", float: "a number", dict: "an object"}
+    return kinds.get(type(value), f"a {type(value).__name__}")
