@@ -1,0 +1,182 @@
+"""A task as the plainest PDDL that means the same, so that unified-planning can read it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from smtplan.pddl.formulas import (
+    TRUE,
+    And,
+    Arithmetic,
+    Atom,
+    Compare,
+    Condition,
+    Equal,
+    Exists,
+    Expression,
+    Fact,
+    Fluent,
+    Forall,
+    Imply,
+    Not,
+    Or,
+    Parameter,
+)
+from smtplan.pddl.interpreter import UPDATE_OPERATIONS
+from smtplan.pddl.model import Action, Domain, Effect, Problem, Task, Update
+from smtplan.pddl.steps import Step
+from smtplan.pddl.writer import write_domain, write_problem
+
+_REQUIREMENTS = (":typing", ":adl")
+
+
+class Restated:
+    """Every name is replaced by a letter and a number, so none is odd, reserved or used in two roles.
+
+    Unless `typed`, all objects get one type, and a static predicate stands for each type of a variable.
+    That takes care of `either`, several parents, empty types and ill-typed effects. The metric is left out.
+    """
+
+    def __init__(self, task: Task, typed: bool) -> None:
+        self._task, self._typed = task, typed
+        self._aliases: dict[tuple[str, str], str] = {}
+        self._originals: dict[str, str] = {}
+        self._guards: dict[tuple[str, ...], str] = {}
+        self._actions = [self._action(action) for action in task.domain.actions.values()]
+        self._goal = self._condition(task.problem.goal)
+
+    def domain_text(self) -> str:
+        domain = self._task.domain
+        types = {self._type(name): tuple(map(self._type, above)) for name, above in domain.types.items()}
+        guards = dict.fromkeys(self._guards.values(), self._parameters([Parameter("?x")]))
+        return write_domain(
+            Domain(
+                name="restated",
+                requirements=_REQUIREMENTS + (":numeric-fluents",) * bool(domain.functions),
+                types=(types if self._typed else {}) | {self._type("object"): ("object",)},
+                constants=self._objects(named=True),
+                predicates=self._signatures("p", domain.predicates) | guards,
+                functions=self._signatures("f", domain.functions),
+                actions={action.name: action for action in self._actions},
+            )
+        )
+
+    def problem_text(self) -> str:
+        task = self._task
+        init = {self._fact("p", fact) for fact in sorted(task.problem.init)}
+        for types, guard in self._guards.items():
+            init |= {(guard, self._term(name)) for name in task.objects_of(types)}
+        values = {self._fact("f", fluent): value for fluent, value in task.values.items()}
+        objects = self._objects(named=False)
+        return write_problem(Problem("task", "restated", objects, frozenset(init), self._goal, values))
+
+    def step(self, step: Step) -> Fact:
+        return self._fact("a", (step.action, *step.args))
+
+    def original_step(self, words: Sequence[str]) -> Step:
+        return Step(self._originals[words[0]], [self._originals[word] for word in words[1:]])
+
+    def _alias(self, role: str, name: str) -> str:
+        alias = self._aliases.setdefault((role, name), f"{role}{len(self._aliases)}")
+        self._originals[alias] = name
+        return alias
+
+    def _term(self, name: str) -> str:
+        return self._alias("?v" if name.startswith("?") else "o", name)
+
+    def _type(self, name: str) -> str:
+        return self._alias("t", name if self._typed else "object")
+
+    def _fact(self, role: str, fact: Fact) -> Fact:
+        return (self._alias(role, fact[0]), *map(self._term, fact[1:]))
+
+    def _objects(self, named: bool) -> dict[str, str]:
+        constants = self._task.domain.named_objects
+        objects = self._task.objects.items()
+        return {self._term(name): self._type(kind) for name, kind in objects if (name in constants) == named}
+
+    def _parameters(self, parameters: Sequence[Parameter]) -> tuple[Parameter, ...]:
+        return tuple(
+            Parameter(self._term(p.name), tuple(dict.fromkeys(map(self._type, p.types)))) for p in parameters
+        )
+
+    def _signatures(
+        self, role: str, signatures: Mapping[str, tuple[Parameter, ...]]
+    ) -> dict[str, tuple[Parameter, ...]]:
+        # A declaration may repeat a variable, and unified-planning would count it once.
+        return {
+            self._alias(role, name): self._parameters(
+                [Parameter(f"?{i}", p.types) for i, p in enumerate(each)]
+            )
+            for name, each in signatures.items()
+        }
+
+    def _guarded(self, variables: Sequence[Parameter], condition: Condition) -> Condition:
+        """The restated condition, and that the variables have their types."""
+        if self._typed or not variables:
+            return self._condition(condition)
+        guards = [
+            Atom(self._guards.setdefault(v.types, f"g{len(self._guards)}"), (self._term(v.name),))
+            for v in variables
+        ]
+        return And((*guards, self._condition(condition)))
+
+    def _action(self, action: Action) -> Action:
+        effects = [
+            Effect(
+                self._atom(effect.atom),
+                effect.adds,
+                self._parameters(effect.variables),
+                self._guarded(effect.variables, effect.condition),
+            )
+            for effect in action.effects
+        ]
+        return Action(
+            self._alias("a", action.name),
+            self._parameters(action.parameters),
+            self._guarded(action.parameters, action.precondition),
+            tuple(effects),
+            tuple(map(self._update, action.updates)),
+        )
+
+    def _update(self, update: Update) -> Update:
+        operator, fluent, value = update.operator, self._fluent(update.fluent), self._expression(update.value)
+        if operator.startswith("scale"):
+            operator, value = "assign", Arithmetic(UPDATE_OPERATIONS[operator], (fluent, value))
+        condition = self._guarded(update.variables, update.condition)
+        return Update(operator, fluent, value, self._parameters(update.variables), condition)
+
+    def _atom(self, atom: Atom) -> Atom:
+        return Atom(self._alias("p", atom.name), tuple(map(self._term, atom.args)))
+
+    def _fluent(self, fluent: Fluent) -> Fluent:
+        return Fluent(self._alias("f", fluent.name), tuple(map(self._term, fluent.args)))
+
+    def _condition(self, condition: Condition) -> Condition:
+        match condition:
+            case Atom():
+                return self._atom(condition)
+            case Equal(left, right):
+                return Equal(self._term(left), self._term(right))
+            case Compare(operator, first, second):
+                return Compare(operator, self._expression(first), self._expression(second))
+            case Not(operand):
+                return Not(self._condition(operand))
+            case And(operands) | Or(operands):
+                return type(condition)(tuple([self._condition(operand) for operand in operands]))
+            case Imply(premise, conclusion):
+                return Imply(self._condition(premise), self._condition(conclusion))
+            case Exists(variables, body):
+                return Exists(self._parameters(variables), self._guarded(variables, body))
+            case Forall(variables, body):
+                inner = Imply(self._guarded(variables, TRUE), self._condition(body))
+                return Forall(self._parameters(variables), inner.conclusion if self._typed else inner)
+        raise TypeError("a rule cannot be restated")
+
+    def _expression(self, expression: Expression) -> Expression:
+        if isinstance(expression, Fraction):
+            return expression
+        if isinstance(expression, Fluent):
+            return self._fluent(expression)
+        return Arithmetic(expression.operator, tuple([self._expression(e) for e in expression.operands]))
