@@ -1,4 +1,4 @@
-"""A block of variables and constraints that knows nothing of time, so that it can be stamped out for any step.
+"""Variables and constraints that know nothing of time, so that they can be stamped out for any step.
 
 A variable's name ends in a marker, which the unroller replaces. Its first letter gives its sort.
 """
@@ -52,7 +52,7 @@ class Block:
             raise Undecided("too-large", "the task is too large to encode")
 
     def at_most_one(self, terms: Sequence[Term]) -> None:
-        """In standard SMT-LIB and linear size: lay the terms out in a square, with one row and one column on."""
+        """In linear size: lay the terms out in a square, of which one row and one column may be on."""
         terms = [term for term in terms if term != FALSE]
         if len(terms) <= 6:
             for pair in combinations(terms, 2):

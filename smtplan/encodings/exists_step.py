@@ -55,7 +55,7 @@ def footprint(
 def serialize(
     block: Block, taken: Sequence[Term], footprints: Sequence[Footprint], deadline: Deadline
 ) -> list[int]:
-    """Choose the order and require that it works, in linear size: one chain of variables for each reliance."""
+    """Choose the order and require that it works, with one chain of variables for each reliance."""
     order = list(_victims_first(footprints, deadline))
     spoilers: defaultdict[_Reliance, list[Term]] = defaultdict(list)
     for number in order:

@@ -157,7 +157,7 @@ class Run(RunView):
         return State(ground.task, ground.always.union(true), {**ground.start.values, **values})
 
     def to_smtlib(self, *, goal: bool = True) -> str:
-        """A standard SMT-LIB 2 script for `formula` and, unless told otherwise, the goal in the last state."""
+        """A standard SMT-LIB 2 script for `formula` and, by default, the goal in the last state."""
         self._system.rules.in_pddl()
         return "".join(self._unrolling.script(self.steps, self._unrolling.goal(self.steps) if goal else TRUE))
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class StateVariables:
-    """A frame with a variable for each atom that may change and each of `fluents`, and constants for the rest.
+    """A frame with a variable for each atom that may change and each of `fluents`. The rest are constants.
 
     A fluent that starts undefined has a second variable, which says whether it is defined yet.
     """

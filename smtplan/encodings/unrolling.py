@@ -68,7 +68,7 @@ class Unrolling:
         return (self.at(text, time) for block, time in self.blocks(k) for text in block.commands())
 
     def rules(self, steps: int) -> tuple[Block, Term]:
-        """Definitions for the state `steps`, and the term for "a run this long or shorter keeps the rules"."""
+        """The term for "a run of at most `steps` keeps the rules", and its definitions, to stamp out there."""
 
         def leaf(formula: temporal.Now | temporal.Took, k: int) -> Term:
             if isinstance(formula, temporal.Now):

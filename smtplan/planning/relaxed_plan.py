@@ -7,12 +7,13 @@ and a negated derived atom is free. So a goal that the relaxation cannot reach i
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from math import inf
 from typing import NamedTuple
 
 from smtplan.encodings.guards import Guard
+from smtplan.pddl import temporal
 from smtplan.pddl.formulas import Compare, Fact, Fluent, walk
 from smtplan.planning.space import Position, StateSpace
 from smtplan.solver.budget import Deadline
@@ -24,6 +25,14 @@ class Estimate(NamedTuple):
     steps: int
     gap: float  # how far the comparisons that the relaxed plan needs are from true
     operators: set[int]
+
+
+class Trap(NamedTuple):
+    """Why a state is a dead end. No step leaves the states that look like this, and none is a goal."""
+
+    false: tuple[int, ...]
+    true: tuple[int, ...]
+    unmet: tuple[Compare, ...]
 
 
 class RelaxedPlanner:
@@ -38,6 +47,10 @@ class RelaxedPlanner:
         self._rules: dict[tuple[tuple[int, ...], tuple[int, ...]], int] = {}  # (needs, gives) to operator
         self._goal = self._new_mark()
         self._add(self._marks(space.goal), [self._goal], _FREE)
+        self._milestones: dict[temporal.Now, int] = {}
+        for leaf in _awaited(space.rules, everywhere=True):
+            self._milestones[leaf] = self._new_mark()
+            self._add(self._marks(ground.guard(leaf.condition, deadline)), [self._milestones[leaf]], _FREE)
         for head, body in (derivation for stratum in ground.strata for derivation in stratum):
             deadline.check()
             self._add(self._marks(body), [head], _FREE)
@@ -97,11 +110,17 @@ class RelaxedPlanner:
 
     def estimate(self, position: Position) -> Estimate | None:
         """None if no plan leads on from here."""
-        supporters = self._supporters(position)
+        rules = position.node.pending
+        awaited = [] if rules is None or position.node.may_end else [*_awaited(rules)]
+        supporters = self._supporters(position, whole=bool(awaited))
         if self._goal not in supporters:
             return None
         operators: set[int] = set()
-        needed, pending = {self._goal}, [self._goal]
+        needed = {
+            self._goal,
+            *(self._milestones.get(leaf, self._goal) for leaf in awaited),
+        } & supporters.keys()
+        pending = list(needed)
         while pending:
             rule = supporters[pending.pop()]
             operators.add(self._operators[rule])
@@ -113,18 +132,30 @@ class RelaxedPlanner:
         gap = sum(_gap(position, each) for each, mark in self._comparisons.items() if mark in needed)
         return Estimate(len(operators), gap, operators)
 
-    def _supporters(self, position: Position) -> dict[int, int]:
-        """The cheapest rule for each mark that is not there yet, where the costs of needs add up."""
+    def trap(self, dead_end: Position) -> Trap:
+        reached = {*self._given(dead_end), *self._supporters(dead_end, whole=True)}
+        return Trap(
+            tuple(atom for atom in range(self._basic) if atom not in reached),
+            tuple(atom for atom, mark in self._negations.items() if mark not in reached),
+            tuple(comparison for comparison, mark in self._comparisons.items() if mark not in reached),
+        )
+
+    def _given(self, position: Position) -> list[int]:
         true = position.true
         given = [self._true, *true]
         given += [mark for atom, mark in self._negations.items() if atom not in true]
         given += [mark for comparison, mark in self._comparisons.items() if position.compares(comparison)]
+        return given
+
+    def _supporters(self, position: Position, whole: bool) -> dict[int, int]:
+        """The cheapest rule for each mark, where the costs of needs add up. It stops at the goal, or not."""
+        given = self._given(position)
         costs = [inf] * self._size
         for mark in given:
             costs[mark] = 0
         queue: list[tuple[float, int]] = [(0, mark) for mark in sorted(given)]
         missing, waiting, needs, gives = self._missing.copy(), self._waiting, self._needs, self._gives
-        operators, cost_of, goal = self._operators, costs.__getitem__, self._goal
+        operators, cost_of, goal = self._operators, costs.__getitem__, None if whole else self._goal
         supporters: dict[int, int] = {}
         while queue and goal not in supporters:
             cost, mark = heappop(queue)
@@ -139,6 +170,23 @@ class RelaxedPlanner:
                             costs[result], supporters[result] = total, rule
                             heappush(queue, (total, result))
         return supporters
+
+
+def _awaited(formula: temporal.Formula, everywhere: bool = False) -> Iterator[temporal.Now]:
+    """Conditions that the rules still wait for, or may come to. They guide a search and never prune it."""
+    match formula:
+        case temporal.Now():
+            yield formula
+        case temporal.Join(every, parts):
+            for part in parts if every or everywhere else parts[:1]:
+                yield from _awaited(part, everywhere)
+        case (
+            temporal.Until(_, inner, lasting)
+            | temporal.Window(inner, _, lasting)
+            | temporal.Next(inner, lasting)
+        ):
+            if everywhere or not lasting:
+                yield from _awaited(inner, everywhere)
 
 
 def _gap(position: Position, comparison: Compare) -> float:

@@ -94,7 +94,7 @@ class Greedy(Search):
     def __init__(self, space: StateSpace, deadline: Deadline) -> None:
         super().__init__(space, deadline)
         self.dead_ends: list[Node] = []
-        self._planner = RelaxedPlanner(space, deadline)
+        self.planner = RelaxedPlanner(space, deadline)
         self._queues: list[_Queue] = [[], [], []]
         self._turns = [0, 0, 0]
         self._seen: defaultdict[int, int] = defaultdict(int)
@@ -105,8 +105,8 @@ class Greedy(Search):
         node: Node | None = self.space.start
         while node is not None:
             yield (position := self.space.at(node))
-            self.work += self.space.unpacking_work + self._planner.size // 8
-            if (estimate := self._planner.estimate(position)) is None:
+            self.work += self.space.unpacking_work + self.planner.size // 8
+            if (estimate := self.planner.estimate(position)) is None:
                 self.dead_ends.append(node)
             else:
                 self._enqueue(position, estimate)

@@ -51,10 +51,8 @@ class StateSpace:
         start = start or ground.start
         bits = _bits(ground.numbers[fact] for fact in start.facts if fact in ground.numbers)
         node = Node(bits, tuple(map(start.values.get, self.fluents)))
-        if rules:
-            formula = temporal.join(True, [temporal.ground(task, rule.formula) for rule in rules])
-            node = self._ruled(node, formula, None)
-        self.start = node
+        self.rules = temporal.join(True, [temporal.ground(task, rule.formula) for rule in rules])
+        self.start = self._ruled(node, self.rules, None) if rules else node
 
     def at(self, node: Node) -> Position:
         return Position(self, node)
