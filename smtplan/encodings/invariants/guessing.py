@@ -269,8 +269,8 @@ class Guesser:
         sort = {(name, i): {(name, i)} for name in self._domain.predicates for i in range(self._arity(name))}
         for action in self._domain.actions.values():
             uses = defaultdict(list)
-            for atom in (part for formula in action.formulas() for part in walk(formula)):
-                for place, term in enumerate(atom.args) if isinstance(atom, Atom) else ():
+            for atom in (a for formula in action.formulas() for a in walk(formula) if isinstance(a, Atom)):
+                for place, term in enumerate(atom.args):
                     uses[term].append((atom.name, place))
             for arguments in uses.values():
                 merged = set().union(*[sort[argument] for argument in arguments])

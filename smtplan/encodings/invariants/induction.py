@@ -73,7 +73,7 @@ class Induction:
         step = LiftedStep(self.vocabulary, action)
         binding = _break(step, invariant)
         step.require(step.before(action.precondition, step.arguments))
-        hypotheses = {}
+        hypotheses: dict[Invariant, Term] = {}
         # Implications go first, since the atoms that they conclude are of interest to the others.
         for each in assumed:
             if isinstance(each, Implication):

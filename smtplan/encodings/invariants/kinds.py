@@ -88,6 +88,9 @@ class Group(_Statement):
             return None
         return None if self.exempt and key in self.exempt else key
 
+    def has(self, task: Task, key: Key) -> bool:
+        return all(name in task.objects for name in key) and self.key(task, self.patterns(key)[0]) == key
+
     def keys(self, task: Task) -> Iterator[Key]:
         choices = [
             [name for name in task.objects_of(p.types) if not self.guard or self._admits(task, p, name)]
@@ -126,7 +129,8 @@ class Group(_Statement):
         if self.at_most:
             parts.append(self._no_two())
         names = [parameter.name for parameter in self.parameters]
-        tests = [*self.guard, *(Not(_all([*map(Equal, names, key)])) for key in sorted(self.exempt or ()))]
+        tests: list[Condition] = list(self.guard)
+        tests += [Not(_all([*map(Equal, names, key)])) for key in sorted(self.exempt or ())]
         return Imply(_all(tests), _all(parts)) if tests else _all(parts)
 
     @property
@@ -263,13 +267,16 @@ class Signature(_Statement):
         return (Violation((fact,)) for fact in facts if not self.admits(task, fact))
 
     @property
+    def _atom(self) -> Atom:
+        return Atom(self.predicate, tuple(p.name for p in self.parameters))
+
+    @property
     def condition(self) -> Condition:
-        atom = Atom(self.predicate, tuple(p.name for p in self.parameters))
         tests = [Exists((Parameter("?u", p.types),), Equal("?u", p.name)) for p in self.parameters]
-        return _forall(tuple(map(Parameter, atom.args)), Imply(atom, _all(tests)))
+        return _forall(tuple(map(Parameter, self._atom.args)), Imply(self._atom, _all(tests)))
 
     def __str__(self) -> str:
-        return f"({' '.join([self.predicate, *(p.name for p in self.parameters)])}) has {_listed(self.parameters)}"
+        return f"{write(self._atom)} has {_listed(self.parameters)}"
 
 
 Invariant: TypeAlias = Group | Implication | Acyclic | Signature

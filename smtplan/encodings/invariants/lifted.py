@@ -54,7 +54,7 @@ class Finder:
         return self._preserved
 
     def _search(self, candidates: list[Invariant], deadline: Deadline) -> list[Invariant]:
-        """The most useful kinds go first, in case the time runs out. Each stage retries what failed before."""
+        """The most useful kinds go first, in case the time runs out. Each stage retries earlier failures."""
         guesser = Guesser(self._domain, deadline)
         assumptions = list(guesser.assumptions())
         candidates += [*guesser.signatures(), *assumptions]

@@ -84,7 +84,7 @@ class Prover:
         solver: Session,
         deadline: Deadline,
     ) -> frozenset[Invariant] | None:
-        """The hypotheses from which the action preserves the invariant, or None if they all do not suffice."""
+        """The hypotheses from which the action preserves the invariant, or None if none suffice."""
         query = self._induction.query(invariant, action, assumed)
         switches = {f"h{number}": each for number, each in enumerate(query.hypotheses)}
         guarded = [

@@ -202,7 +202,7 @@ class LiftedStep:
                 binding[name] = arg
                 matches.append(self.vocabulary.is_a(arg, free.pop(name).types))
             else:
-                matches.append(equality(*self._terms([name], binding), arg))
+                matches.append(equality(self._terms([name], binding)[0], arg))
         quantify = self._some if positive else self._every
         fires = quantify([*free.values()], binding, lambda b: self.before(effect.condition, b, positive))
         return (

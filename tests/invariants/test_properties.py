@@ -1,0 +1,88 @@
+"""Seeded random tasks, against exhaustive search in the interpreter."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+
+from smtplan.encodings.invariants import refutation
+from smtplan.encodings.invariants.kinds import Acyclic
+from smtplan.encodings.invariants.lifted import task_invariants
+from smtplan.encodings.invariants.pairs import ground_pairs
+from smtplan.pddl.formulas import And, atom_of
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.reader import read_condition
+from smtplan.solver.budget import Deadline
+from smtplan.solver.second_solver import cvc5_satisfiable
+from tests.random_tasks import explored_task, random_condition, random_features
+
+FOREVER = Deadline(None)
+
+
+def explored(seed):
+    rng = random.Random(seed)
+    return rng, *explored_task(rng, random_features(rng), limit=100)
+
+
+def test_no_reachable_state_breaks_a_lifted_invariant(seeds=range(120)):
+    kinds = Counter()
+    for seed in seeds:
+        rng, task, states = explored(seed)
+        for invariant in task_invariants(task, FOREVER):
+            kinds[invariant.kind] += 1
+            assert all(invariant.holds_in(task, state.facts) for state in states), (seed, str(invariant))
+            assert rng.choice(list(states)).holds(invariant.condition), (seed, str(invariant))
+    assert kinds.keys() >= {"exactly-one", "mutex", "at-least-one", "implication", "signature"}
+
+
+def test_an_invariant_and_its_formula_agree_on_any_state():
+    verdicts = Counter()
+    for seed in range(40):
+        rng, task, states = explored(seed)
+        static = {fact for fact in task.problem.init if fact[0] in task.domain.static_predicates}
+        facts = sorted({fact for state in states for fact in state.facts})
+        for invariant in task_invariants(task, FOREVER):
+            state = State(task, static.union(rng.sample(facts, len(facts) // 2)), task.values)
+            holds = invariant.holds_in(task, state.facts)
+            verdicts[holds] += 1
+            assert isinstance(invariant, Acyclic) or holds == state.holds(invariant.condition), seed
+    assert min(verdicts[True], verdicts[False]) > 10
+
+
+def test_no_reachable_state_breaks_a_ground_invariant(seeds=range(120)):
+    clauses = 0
+    for seed in seeds:
+        _, task, states = explored(seed)
+        pairs = ground_pairs(task, FOREVER)
+        for state in states:
+            assert all(pairs.constant(fact) is not False for fact in state.facts), seed
+            assert all(fact in state.facts for fact in pairs.facts if pairs.constant(fact)), seed
+        for clause in pairs.clauses():
+            clauses += 1
+            assert all(any((f in state.facts) == value for f, value in clause) for state in states), seed
+    assert clauses > 100
+
+
+@pytest.mark.parametrize("with_pairs", [False, True])
+def test_only_unreachable_conditions_are_refuted_and_cvc5_agrees(with_pairs, seeds=range(30)):
+    outcomes = Counter()
+    for seed in seeds:
+        rng, task, states = explored(seed)
+        invariants = task_invariants(task, FOREVER)
+        pairs = ground_pairs(task, FOREVER) if with_pairs else None
+        facts = sorted({fact for state in states for fact in state.facts})
+        some = And(tuple(map(atom_of, rng.sample(facts, min(3, len(facts))))))
+        first, second = (read_condition(task, random_condition(rng, task)) for _ in range(2))
+        for condition, unless in [(some, None), (first, second)]:
+            outcome = refutation.examine(task, condition, invariants, FOREVER, unless=unless, pairs=pairs)
+            outcomes[type(outcome)] += 1
+            if isinstance(outcome, frozenset):
+                assert all(invariant.holds_in(task, outcome) for invariant in invariants), seed
+                assert not (pairs and pairs.offenders(outcome)), seed
+                continue
+            assert not any(s.holds(condition) and not (unless and s.holds(unless)) for s in states), seed
+            proof = json.loads(json.dumps(outcome.to_json()))
+            for obligation in refutation.obligations(task, condition, proof, FOREVER, unless=unless):
+                assert not cvc5_satisfiable(obligation.script, FOREVER), (seed, obligation.name)
+    assert min(outcomes[frozenset], outcomes[refutation.Refutation]) > 5
