@@ -67,6 +67,9 @@ def _validate(problem: Any, steps: list[list[str]]) -> Message:
 
 
 def _solve(problem: Any, request: Message) -> Message:
+    goal = problem.environment.expression_manager.And(problem.goals).simplify()
+    if goal.is_bool_constant():  # which it cannot write as PDDL
+        return {"plan": [] if goal.is_true() else None}
     for search in _SHORTEST_PLAN if request["shortest"] else _ANY_PLAN:
         result = _search(problem, search, request["seconds"])
         if result.status.name != "UNSUPPORTED_PROBLEM":
