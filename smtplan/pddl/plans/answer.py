@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 from smtplan.pddl.plans.competition import verbatim
 from smtplan.pddl.plans.lines import Kind, Line, LineReader
 from smtplan.pddl.plans.phrases import Form
-from smtplan.pddl.plans.structured import plan_in
+from smtplan.pddl.plans.structured import plan_in, step_text
 
 _THINKING = re.compile(
     r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>|\[(/?)think\]|<\|channel\|>(analysis|final)"
@@ -23,11 +25,11 @@ _LANDMARK = re.compile(
     |(?P<close></{_TAG_NAME}>|\[/{_TAG_NAME}\]|[<\[(](?:{_END})[>\])]|end[_-]plan\b(?!-)
         |\n[ \t*#=-]{{0,9}}+(?:{_END})[ \t*=:.-]*+(?=\n|$))
     |(?P<open><{_TAG_NAME}>|\[{_TAG_NAME}\]|[<\[(](?:{_START})[>\])]|(?:start|begin)[_-]plan\b(?!-)
-        |\n[ \t*#=-]{{0,9}}+(?:{_START})[ \t*=:-]*+(?=\n|$)|\(:?plan(?=[ \t]*+[\n(]))
+        |\n[ \t*#=-]{{0,9}}+(?:{_START})[ \t*=:-]*+(?=\n|$)|\(:?plan(?:\)|(?=[ \t]*+[\n(])))
     |(?P<echo>\((?:define\s*+\((?:domain|problem)\s|:(?:init|goal|objects|predicates)\s
         |:action\s++[\w-]++\s++:parameters))
     |(?P<box>\\boxed\{{)
-    |(?P<json>\[\s*+(?:"|\{{\s*+"|\[\s*+")|\{{\s*+")
+    |(?P<json>(?:\[\s*+(?:[{{\[]\s*+)?|\{{\s*+)["'])
     |(?P<empty>\n[ \t]*+(?:{_TAG_NAME}[ \t]*+[:=][ \t]*+)?(?:\[\s*+\]|\([ \t]*+\))(?=\s*+(?:```\s*+)?$))
     |(?P<noise><\|\w{{1,30}}\|>|</?(?:s|ol|ul|pre|code|b|p)>)
     |(?P<newline></?(?:li|step|action)>|<br\s?/?>)""",
@@ -38,6 +40,7 @@ _HINT = re.compile(r"[\n`~<\[{\\]|\((?=[:dpebsfqa])|(?:start|begin|end)[_-]plan"
 _LATEX = re.compile(r"\\(?:begin|end)\{\w++\*?\}(?:\{[lcr]++\})?|\\text\w*+(?=\{)|\\[ ,;]|[{}&]")
 _LATEX_BREAK = re.compile(r"\\\\|\\(?:right|long)\w*+|\\to\b")
 _ROUND, _CURLY = re.compile(r"[()]|;[^\n]*+|\n\n(?![\s(;)])|```"), re.compile(r"[{}]")
+_PLAN_KEY = re.compile(r"""["'](?:\w*plan|\w*answer|actions?|steps)["']\s*+:""")
 _MOST_JSON_FAILURES = 50  # each costs time in proportion to the text before it
 _MARKS = {"fence": Kind.FENCE, "open": Kind.OPEN, "close": Kind.CLOSE}
 
@@ -110,25 +113,35 @@ class Scanner:
     def _json(self, mark: re.Match[str]) -> tuple[list[Line] | None, int]:
         if self._json_failures >= _MOST_JSON_FAILURES:
             return None, mark.end()
+        text = self._requoted if mark[0].endswith("'") else self._text
         try:
-            value, end = json.JSONDecoder(strict=False).raw_decode(self._text, mark.start())
-            plan = plan_in(value)
-            if plan is None and "action" in value:  # one object for each step
-                return [self._item(text) for text in plan_in([value]) or ()], end
+            value, end = json.JSONDecoder(strict=False).raw_decode(text, mark.start())
+            return self._json_lines(value), end
         except (ValueError, RecursionError) as error:
             self._json_failures += 1
-            if "{" not in mark[0]:
-                return None, mark.end()  # a list of strings is read well enough line by line
             end = max(getattr(error, "pos", 0), mark.end())
-            return _tagged([Line(Kind.STEPS, 0, "", (verbatim(self._text[mark.start() : end]),))]), end
+        if not _PLAN_KEY.search(text, mark.start(), end):
+            return None, mark.end()  # a list of strings is read well enough line by line
+        return [Line(Kind.STEPS, 0, "", (verbatim(text[mark.start() : end]),))], end
+
+    @cached_property
+    def _requoted(self) -> str:
+        """Python's lists and dicts as JSON."""
+        return self._text.replace("'", '"')
+
+    def _json_lines(self, value: Any) -> list[Line] | None:
+        plan = plan_in(value)
         if isinstance(plan, str):
-            return _tagged(self._read(without_thinking(plan))), end
-        lines = [self._item(text) for text in plan or ()]
-        if plan is not None and (
-            isinstance(value, dict) or any(self._reader.has_action(line.steps) for line in lines)
-        ):
-            return _tagged(lines), end
-        return None, end  # facts or objects, say
+            return _tagged(self._read(without_thinking(plan)))
+        if plan is None:  # perhaps one object for each step
+            return [self._item(step_text(value))] if "action" in value else None
+        lines = [self._item(text) for text in plan]
+        if isinstance(value, dict):
+            return _tagged(lines)
+        # A list may also hold facts, objects, or the words of a single step.
+        has_action = any(self._reader.has_action(line.steps) for line in lines)
+        is_words = len(plan) > 1 and all(text.replace("-", "_").isidentifier() for text in plan)
+        return lines if has_action and not is_words else None
 
     def _item(self, text: str) -> Line:
         steps = self._reader.item(text.lower())

@@ -11,6 +11,7 @@ from smtplan.pddl.plans.lines import Kind, Line
 
 class Cue(Enum):
     NEW = auto()  # "Here is the corrected plan:"
+    NAMED = auto()  # "In PDDL:"
     MORE = auto()  # "Then:"
     COMMENT = auto()  # "The key step is:"
     NONE = auto()
@@ -25,24 +26,27 @@ _GOES_ON = re.compile(r"\b(?:continu\w++|remaining\s(?:steps|actions)|rest\sof\s
 _EXPLAINS = re.compile(
     r"\b(?:note|notice|expla\w++|verif\w++|check\w*+|validat\w++|simulat\w++|trace|why|key|crucial|critical"
     r"|important|tricky|for\sexample|for\sinstance|such\sas|breakdown|reasoning|justif\w++|works|walk\w*+"
+    r"|(?:ends|starts|begins)\swith"
     r"|(?:this|above)\s(?:plan|sequence)|(?:first|last|final)\s(?:\w++\s)?(?:steps?|moves?|actions?))\b"
 )
 _RETRACTS = re.compile(
     r"\b(?:wait|actually|oops|sorry|hmm+|mistake|error|wrong|incorrect|invalid|fails?|redo|retry|rethink"
     r"|reconsider|revis\w++|correction|instead|alternatively|attempt|option|draft|scratch|shorten\w*+"
+    r"|alternative|better|improve\w*+"
     r"|(?:try|start)\s(?:again|over)|(?:not|n't)\s(?:work|right|correct))\b"
 )
 _NAMES_PLAN = re.compile(rf"\b(?:{_PLAN}|pddl|summary|again)\b")
 _FOLLOWS = re.compile(
     r"(?:^|[.!]\s)(?:and|then|next|now|finally|lastly|after|afterwards|also|second|third|once|phase|stage|part"
-    r"|subgoal|state|result|effects?|thought|observation)\b"
+    r"|subgoal|state|result|effects?|thought|observation)\b|\bnow\b"
 )
-_SENTENCE_GOES_ON = re.compile(r"(?:because|since|which|would|is|are|was|cannot|can't|fails|does)\b")
+_SENTENCE_GOES_ON = re.compile(r"(?:would|is|are|was|cannot|can't|fails|does)\b")
+_AMENDS = re.compile(r"(?:wait|actually|oops|sorry|correction|no,|edit|update)\b")
 
 
 def cue_in(gap: Sequence[Line]) -> Cue:
     """The nearest clear word decides. Weaker ones count only in the line that leads in."""
-    prose = [line for line in gap if line.kind in (Kind.PROSE, Kind.DOUBTFUL)]
+    prose = [line for line in gap if line.kind in (Kind.PROSE, Kind.DOUBTFUL, Kind.FACTS)]
     for line in reversed(prose):
         if _FRESH.search(line.text) and not _EXPLAINS.match(line.text):
             return Cue.NEW
@@ -53,7 +57,7 @@ def cue_in(gap: Sequence[Line]) -> Cue:
         if _RETRACTS.search(line.text):
             return Cue.NEW
         if (line.heading or line is prose[-1]) and _NAMES_PLAN.search(line.text):
-            return Cue.NEW
+            return Cue.NAMED
     return Cue.MORE if prose and _FOLLOWS.search(prose[-1].text) else Cue.NONE
 
 
@@ -65,7 +69,12 @@ def promises_plan(line: Line) -> bool:
     return line.heading and bool(_FRESH.search(line.text)) and not _EXPLAINS.search(line.text)
 
 
-def continues_sentence(gap: Sequence[Line]) -> bool:
-    """Whether the steps before this prose stood in the middle of a sentence."""
-    first = next((line for line in gap if line.kind is not Kind.FENCE), None)
-    return first is not None and bool(_SENTENCE_GOES_ON.match(first.text))
+def amends(line: Line) -> bool:
+    return bool(_AMENDS.match(line.text))
+
+
+def is_one_sentence(before: Sequence[Line], after: Sequence[Line]) -> bool:
+    """Whether steps stand in the middle of a sentence: "Starting with ... would fail"."""
+    start = next((line for line in reversed(before) if line.kind is not Kind.FENCE), None)
+    end = next((line for line in after if line.kind is not Kind.FENCE), None)
+    return bool(start and end and not start.text.endswith(".") and _SENTENCE_GOES_ON.match(end.text))

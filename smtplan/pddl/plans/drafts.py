@@ -5,18 +5,20 @@ The choice rests on the text alone. Asking which reading is valid would reward a
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
 from smtplan.pddl.plans.competition import verbatim
-from smtplan.pddl.plans.cues import Cue, continues_sentence, cue_in, promises_plan, retracts
+from smtplan.pddl.plans.cues import Cue, amends, cue_in, is_one_sentence, promises_plan, retracts
 from smtplan.pddl.plans.lines import Kind, Line
 from smtplan.pddl.plans.phrases import Form
-from smtplan.pddl.plans.runs import Run
+from smtplan.pddl.plans.runs import Run, is_bare
+from smtplan.pddl.plans.vocabulary import is_sentence
 from smtplan.pddl.steps import Step
 
+_TAGS = (Kind.OPEN, Kind.CLOSE)
 _FEW = 3  # the most steps that prose is taken to quote
 
 
@@ -27,11 +29,11 @@ class Draft:
     row: int
     cue: Cue
     tagged: bool
+    mid_sentence: bool = False
     lines: list[Line] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     distinct: set[Step] = field(default_factory=set)
     section: float | None = None  # the number of the heading over its last run
-    after: Sequence[Line] = ()
 
     def extend(self, lines: Sequence[Line]) -> None:
         steps = _steps(lines)
@@ -57,28 +59,28 @@ def choose(runs: Sequence[Run]) -> Choice:
             plans.append(draft)
             quoted = []
     closing = runs[-1].before
-    if _ends_with_empty_plan(closing, plans):
+    if _holds_empty_plan(closing, plans):
         return Choice(Draft(closing[-1].row, Cue.NEW, tagged=True), plans, [])
-    if not plans or _promises_more(closing, plans[-1]):
+    if not plans or _is_withdrawn(plans[-1], closing):
         return Choice(None, plans, [])
-    return Choice(plans[-1], plans[:-1], quoted)
+    return Choice(_with_its_start(plans), plans[:-1], quoted)
 
 
-def _drafts(runs: Sequence[Run]) -> Iterator[Draft]:
-    draft: Draft | None = None
-    listed = {step for run in runs for line in run.lines for step in line.steps} if len(runs) > 2 else set()
-    for index, run in enumerate(runs[:-1]):
-        cue = cue_in(run.before) if draft else Cue.NONE
-        if draft and _continues(draft, runs[index - 1], run, cue):
-            draft.extend(_hidden_steps(run, listed))
+def _drafts(runs: Sequence[Run]) -> list[Draft]:
+    drafts: list[Draft] = []
+    listed = {step for run in runs for step in _steps(run.lines)} if len(runs) > 2 else set()
+    for index, (run, following) in enumerate(pairwise(runs)):
+        cue = cue_in(run.before) if drafts else Cue.NONE
+        mid_sentence = (
+            cue is not Cue.MORE and not run.enclosed and is_one_sentence(run.before, following.before)
+        )
+        if drafts and not mid_sentence and _continues(drafts[-1], runs[index - 1], run, cue):
+            drafts[-1].extend(_hidden_steps(run, listed))
         else:
-            if draft:
-                yield draft
-            draft = Draft(run.lines[0].row, cue, _opens(run.before))
-        draft.extend(run.lines)
-        draft.section, draft.after = _section(run) or draft.section, runs[index + 1].before
-    if draft:
-        yield draft
+            drafts.append(Draft(run.lines[0].row, cue, _opens(run.before), mid_sentence))
+        drafts[-1].extend(run.lines)
+        drafts[-1].section = _section(run) or drafts[-1].section
+    return drafts
 
 
 def _continues(draft: Draft, previous: Run, run: Run, cue: Cue) -> bool:
@@ -86,29 +88,28 @@ def _continues(draft: Draft, previous: Run, run: Run, cue: Cue) -> bool:
     last, first, steps = draft.lines[-1].number, run.lines[0].number, _steps(run.lines)
     if last is not None and first is not None and first > last:
         return True
-    if cue is Cue.NEW or not run.before or any(line.kind in (Kind.OPEN, Kind.CLOSE) for line in run.before):
+    if cue in (Cue.NEW, Cue.NAMED) or not run.before or any(line.kind in _TAGS for line in run.before):
         return cue is Cue.MORE
     if (section := _section(run)) and draft.section and cue is not Cue.COMMENT:
         return section > draft.section
-    repeats = len(steps) > 1 and steps[:2] == draft.steps[:2]
-    if first is not None and (last is not None or first <= 1):
-        return cue is Cue.MORE and not repeats
-    if retracts(run.before):
+    if retracts(run.before) or (len(steps) > 1 and steps[:2] == draft.steps[:2]):
         return False
-    is_traced = all(line.kind is Kind.FACTS for line in run.before)
-    if run.enclosed or is_traced or len(previous.lines) == len(steps) == 1:
-        return not repeats
-    if cue is Cue.MORE or repeats:
-        return not repeats
+    if cue is Cue.MORE or first is not None:
+        return cue is Cue.MORE
+    is_trace = all(line.kind is Kind.FACTS for line in run.before) or len(previous.lines) == len(steps) == 1
+    if run.enclosed or is_trace:
+        return True
     shared = len(draft.distinct.intersection(steps))
-    if steps[0] == draft.steps[0] or 2 * shared > min(len(draft.distinct), len(set(steps))):
-        return False
-    return cue is Cue.NONE and _is_section_break(run.before)
+    overlaps = steps[0] == draft.steps[0] or 2 * shared > min(len(draft.distinct), len(set(steps)))
+    return not overlaps and not _is_retelling(run.lines) and (cue is Cue.COMMENT or _is_title(run.before))
 
 
-def _is_section_break(gap: Sequence[Line]) -> bool:
-    prose = [line for line in gap if line.kind is not Kind.FENCE]
-    return bool(prose) and (prose[-1].heading or prose[-1].kind is Kind.FACTS or len(gap) == 1)
+def _is_title(gap: Sequence[Line]) -> bool:
+    """Whether prose ends with the title of a part, such as "Clear the tower:", and not with a sentence."""
+    last = next((line for line in reversed(gap) if line.kind is not Kind.FENCE), None)
+    return (
+        last is not None and (last.heading or last.kind is Kind.FACTS) and not is_sentence(last.text.split())
+    )
 
 
 def _hidden_steps(run: Run, listed: set[Step]) -> list[Line]:
@@ -126,52 +127,71 @@ def _is_commentary(draft: Draft, plan: Draft) -> bool:
     """Whether a draft only quotes or retells the plan before it."""
     if draft.tagged or draft.cue is Cue.NEW:
         return False
-    is_few = len(draft.steps) <= _FEW and len(draft.steps) < len(plan.steps)
-    if is_few and continues_sentence(draft.after):
-        return True
-    if draft.distinct <= plan.distinct:
-        is_start = draft.steps == plan.steps[: len(draft.steps)]
-        if draft.cue is Cue.COMMENT:
-            return is_few or _is_excerpt(draft.steps, plan.steps)
-        return is_few and not is_start  # a start may be the plan again, cut off
-    is_loose = any(line.form in (Form.PARAPHRASE, Form.GUESS) for line in draft.lines)
-    in_words = all(line.form is not Form.BRACKETS for line in draft.lines)
-    return (
-        in_words
-        and (is_loose or plan.lines[0].form is Form.BRACKETS)
-        and (is_loose or draft.cue is Cue.COMMENT)
+    is_formal = plan.lines[0].form is Form.BRACKETS
+    if _is_retelling(draft.lines, line_for_line=is_formal and len(draft.steps) == len(plan.steps)):
+        return is_formal or draft.cue is Cue.COMMENT
+    is_shorter = len(draft.steps) < len(plan.steps)
+    is_few = is_shorter and len(draft.steps) <= _FEW
+    if not draft.distinct <= plan.distinct:
+        in_words = is_formal and draft.lines[0].form is not Form.BRACKETS
+        return (is_few and draft.mid_sentence) or (in_words and draft.cue is Cue.COMMENT)
+    if draft.cue is Cue.COMMENT or draft.mid_sentence:
+        return is_shorter
+    may_be_cut_off = draft.steps == plan.steps[: len(draft.steps)]
+    return is_few and draft.cue is not Cue.NAMED and not may_be_cut_off
+
+
+def _is_retelling(lines: Sequence[Line], line_for_line: bool = False) -> bool:
+    """Whether lines are mostly sentences about steps, such as "Put it down to free the arm"."""
+    loose = sum(
+        line.form in (Form.PARAPHRASE, Form.GUESS) and bool(line.text) and not is_bare(line) for line in lines
+    )
+    return (4 if line_for_line else 2) * loose >= len(lines) and all(
+        line.form is not Form.BRACKETS for line in lines
     )
 
 
-def _is_excerpt(part: Sequence[Step], whole: Sequence[Step]) -> bool:
-    rest = iter(whole)
-    return all(step in rest for step in part)
+def _with_its_start(plans: Sequence[Draft]) -> Draft:
+    """The last draft. If it goes back to a step in the middle, the steps before that one stand."""
+    last = plans[-1]
+    parts, start = [last.lines], last.lines[0].number
+    for earlier in reversed(plans[:-1]):
+        if start is None or start <= 1 or earlier.lines[0].number is None:
+            break
+        parts.append([line for line in earlier.lines if (line.number or 0) < start])
+        start = min(start, earlier.lines[0].number)
+    if len(parts) == 1:
+        return last
+    whole = Draft(last.row, last.cue, last.tagged)
+    for part in reversed(parts):
+        whole.extend(part)
+    return whole
 
 
-def _ends_with_empty_plan(closing: Sequence[Line], plans: Sequence[Draft]) -> bool:
+def _holds_empty_plan(closing: Sequence[Line], plans: Sequence[Draft]) -> bool:
     kinds = [line.kind for line in closing]
     if not plans and kinds[-2:] == [Kind.FENCE, Kind.FENCE]:
         return True
-    marks = [line for line in closing if line.kind is not Kind.FENCE]
-    return any(a.kind is Kind.OPEN and b.kind is Kind.CLOSE for a, b in pairwise(marks))
+    return (Kind.OPEN, Kind.CLOSE) in pairwise(kind for kind in kinds if kind is not Kind.FENCE)
 
 
-def _promises_more(closing: Sequence[Line], plan: Draft) -> bool:
-    """Whether the closing text starts another plan, of which nothing can be read."""
-    for index, line in enumerate(closing):
-        following = closing[index + 1] if index + 1 < len(closing) else None
-        if line.kind is Kind.OPEN and index and closing[index - 1].row < line.row:
-            if not plan.tagged or following is None:
-                return True
-        elif promises_plan(line) and (
-            following is None or following.kind is not Kind.PROSE or following.number is not None
+def _is_withdrawn(plan: Draft, closing: Sequence[Line]) -> bool:
+    """Whether the closing text amends the plan, or starts another, in a way that cannot be read."""
+    for before, line, after in zip([None, *closing], closing, [*closing[1:], None], strict=False):
+        starts_row = before is None or before.row < line.row
+        if line.kind is Kind.OPEN and starts_row and (not plan.tagged or after is None):
+            return True
+        if promises_plan(line) and (
+            after is None or after.kind is not Kind.PROSE or after.number is not None
         ):
+            return True
+        if amends(line) and not plan.distinct.issuperset(line.steps):
             return True
     return False
 
 
 def _opens(gap: Sequence[Line]) -> bool:
-    tags = [line.kind for line in gap if line.kind in (Kind.OPEN, Kind.CLOSE)]
+    tags = [line.kind for line in gap if line.kind in _TAGS]
     return tags[-1:] == [Kind.OPEN]
 
 

@@ -49,7 +49,8 @@ _MARKUP = re.compile(
     r"""[*`$"\\]++(?:(?<=\\)(?:text\w*+|mathrm|mathtt|item|quad)\b)?|(?<!\w)(?:_++|')|(?<!_)_++(?!\w)|'(?!\w)"""
 )
 _LABEL = re.compile(
-    r"""(?P<indent>\s*+)(?:>\s*+)*+(?P<heading>\#++\s*+)?(?P<bullet>(?:[-+\u2022\u25e6\u00b7]|->|\u2192)\s++)?
+    r"""(?P<indent>\s*+)(?:>\s*+)*+(?P<heading>\#++\s*+)?
+    (?P<bullet>(?:(?:[^\w\s(\[{;/.\u2026]{1,3}+|\[[\ x]\]|(?:[a-h]|[ivx]{1,5}+)[.)])\s++)++)?
     (?:(?:step|action|time)\s*+\#?(?P<named>\d{1,9}+(?:\.\d{1,9}+)?)\s*+(?:[-.:)\u2014]|$|(?=[(a-z]))
       |[(\[]?(?P<number>\d{1,9}+(?:\.\d{1,9}+)?)(?:\s*+[-.:)\]]|\s++(?=\()))?\s*+
     (?P<verb>(?:action|step)\s*+:\s*+)?""",
@@ -59,16 +60,19 @@ _SEQUENCER = re.compile(
     r"(?:and\s)?(?:first|second|third|then|next|now|finally|lastly|after\sthat|afterwards|also)\b(?!-)[\s,:]*+"
     r"(?:(?:we|i|you)\s(?:will\s)?)?"
 )
-_LEAD = re.compile(r":\s*+|\b(?:plan|answer|solution)\s(?:is|would\sbe)\s++(?!:)")
+_PREFIX = re.compile(r"[\[{\s]*+(?::\w++\s++(?=\()|\d++\s++(?=[a-z]))?")
+_LEAD = re.compile(r"(?::|\s=)\s*+|\b(?:plan|answer|solution)\s(?:is|would\sbe)\s++(?!:)")
 _MARKER = re.compile(
     r"\(?:?(?:init|initial|goal|end|done|(?:goal|goal[ _-]state)[ _-](?:is\s)?(?:achieved|reached))\)?[.!]?"
 )
-_NOTHING = re.compile(r"(?:;|//).*+|[\s()\[\]{},]*+")
+_NOTHING = re.compile(r"(?:;|//).*+|[\s()\[\]{},=-]*+")
 _WRAPPER = re.compile(
-    r"\((?:define(?:\s*+\(plan\b[^()]*+\))?|:[\w-]++|seq|sequence|steps|actions|and)[\s(]*+"
+    r"\((?:define(?:\s*+\(plan\b[^()]*+\))?|[\w-]{1,20}-plan\s[\w-]++|:[\w-]++|seq|sequence|steps|actions|and)[\s(]*+"
 )
 _OMISSION = re.compile(r"[(\[]?(?:\.\.\.|\u2026|etc\b|and\sso\son|repeat\b)")
 _SCHEMA = re.compile(r"[\s(]\?\w|<\w++>")
+_NUMBERED_PART = re.compile(r"(?:phase|stage|part|attempt|try|option|draft|version|round)\s#?\d++")
+_PREDICATE_OF_SENTENCE = re.compile(r"(?:[a-z]+s|would|will|can|cannot|can't|must|should|and)\b")
 _RULE = re.compile(r"[\s|:=_-]++")
 
 
@@ -89,7 +93,7 @@ class LineReader:
             text = self._table_row(_MARKUP.sub("", start))
         elif start.startswith("* "):
             text = text.replace("*", "-", 1)
-        text = _MARKUP.sub("", text)
+        text = _MARKUP.sub("", text.replace("\\_", "_"))
         label = _LABEL.match(text)
         assert label is not None
         indent, hashes, bullet, named, number, verb = label.groups()
@@ -98,6 +102,8 @@ class LineReader:
         content = self._seen.get(key) or self._seen.setdefault(key, self._content(*key))
         kind = Kind.PROSE if content.kind is Kind.BLANK and number and not body else content.kind
         heading = bool(hashes) or body.endswith(":") or start.rstrip().endswith("**") or not body
+        if hashes and not number and content.form is Form.GUESS:
+            kind = Kind.PROSE
         return Line(
             kind, row, body, content.steps, content.form, float(number) if number else None,
             bool(bullet), len(indent), heading, content.lead,
@@ -124,7 +130,7 @@ class LineReader:
         is_marker = _MARKER.fullmatch(body) or _WRAPPER.fullmatch(body)
         if is_marker and words_in(body)[0] not in vocabulary.arities:
             return _Content(Kind.BLANK)
-        if _OMISSION.match(body) and not vocabulary.action_in(words_in(body) or [""]):
+        if _OMISSION.match(body) and not vocabulary.action_in(words_in(body)):
             return _Content(Kind.DOUBTFUL, (verbatim(body),))
         direct = self._direct(body, labelled)
         if direct and (direct.form in (Form.BRACKETS, Form.WORDS) or ":" not in body[:-1]):
@@ -139,7 +145,7 @@ class LineReader:
 
     def _direct(self, body: str, labelled: bool) -> _Content | None:
         """A line that starts with a step, or with a word such as "then" and a step."""
-        body, lead = body.lstrip("[{ ").rstrip("} "), ""
+        body, lead = _PREFIX.sub("", body, count=1).rstrip("} "), ""
         sequencer = _SEQUENCER.match(body)
         if sequencer and not self._vocabulary.action_in(words_in(body)):
             body, lead = body[sequencer.end() :], sequencer[0]
@@ -156,30 +162,33 @@ class LineReader:
         return content._replace(lead=body[: lead.end()]) if self.has_action(content.steps) else None
 
     def _kind(self, phrase: Phrase, body: str, labelled: bool) -> Kind | None:
+        """How sure it is that a phrase is meant as steps. None is for prose."""
         vocabulary, step = self._vocabulary, phrase.steps[0]
-        if step.action in vocabulary.predicates and not any(
-            other.action in vocabulary.arities for other in phrase.steps
-        ):
+        if step.action in vocabulary.predicates and not self.has_action(phrase.steps):
             return Kind.FACTS
         if _SCHEMA.search(step):
             return Kind.DOUBTFUL
         if phrase.form is Form.BRACKETS:
-            if step.action.endswith(":") or (
-                not vocabulary.is_action(step.action) and is_sentence(step.args)
-            ):
-                return None  # a remark in brackets
-            starts_sentence = phrase.remark[:1].isalpha() and not labelled
-            return Kind.DOUBTFUL if starts_sentence else Kind.STEPS
+            return self._kind_in_brackets(phrase, labelled)
         if phrase.form is Form.WORDS:
             return Kind.STEPS
-        if body.endswith(":"):
+        if body.endswith(":") or _NUMBERED_PART.fullmatch(body):
             return None
-        only_names = all(vocabulary.is_object(arg) or not arg.isalpha() for arg in step.args)
-        if not vocabulary.arities and only_names and (labelled or step.args):
+        names = [vocabulary.looks_like_name(arg) for arg in step.args]
+        if not vocabulary.arities and all(names) and (labelled or names):
             return Kind.STEPS
-        names_some = any(vocabulary.is_object(arg) or not arg.isalpha() for arg in step.args)
-        is_terse = len(step.args) < 3 and not phrase.remark
-        return Kind.DOUBTFUL if phrase.form is Form.PARAPHRASE or names_some or is_terse or labelled else None
+        is_terse = len(names) < 3 and not phrase.remark
+        return Kind.DOUBTFUL if phrase.form is Form.PARAPHRASE or any(names) or is_terse or labelled else None
+
+    def _kind_in_brackets(self, phrase: Phrase, labelled: bool) -> Kind | None:
+        step = phrase.steps[0]
+        if self._vocabulary.is_action(step.action):
+            return (
+                Kind.DOUBTFUL if _PREDICATE_OF_SENTENCE.match(phrase.remark) and not labelled else Kind.STEPS
+            )
+        if step.action.endswith(":") or is_sentence([step.action, *step.args]):
+            return None  # a remark in brackets
+        return Kind.DOUBTFUL if "the" in step.args else Kind.STEPS
 
     def _table_row(self, row: str) -> str:
         """A row of a markdown table as an item of a list. Its step is the first cell that has one."""
@@ -189,7 +198,7 @@ class LineReader:
         number = cells[0].removeprefix("step").strip(" .")
         label = f"{number}. " if number.isdigit() else "- "
         cells = cells[number.isdigit() :] or [""]
-        named = [self._vocabulary.action_in(words_in(cell) or [""]) for cell in cells]
+        named = [self._vocabulary.action_in(words_in(cell)) for cell in cells]
         index = next((i for i, action in enumerate(named) if action), 0)
         step, action = cells[index], named[index]
         if action and len(words_in(step)) == action[1] and self._vocabulary.arities[action[0]]:

@@ -31,12 +31,13 @@ class Phrase(NamedTuple):
 class _Found(NamedTuple):
     step: Step
     form: Form
+    start: int
     end: int
 
 
 _NAME = r"[\w?]++(?:[-.'][\w?]++)*+"
 _WORD = re.compile(_NAME)
-_BRACKETS = re.compile(r"\([\s({]*+(?::action\b[\s(]*+|:)?([^\s();,][^();]*+)(\)*+)")
+_BRACKETS = re.compile(r"\([\s({]*+(?::action\b[\s(]*+|:\w++\s*+\(|:)?([^\s();,][^();]*+)(\)*+)")
 _CALL = re.compile(rf"({_NAME})(?:\(|\s\((?![\d.]++\))(?=[\w\s,-]*+\)))([^()]*+)\)")
 _MENTION = re.compile(rf"\(({_NAME})([\w\s,-]*+)\)")
 _ARROW = r"-{1,2}>|=>|[\u2192\u21d2\u27f6\u2794]"
@@ -49,7 +50,8 @@ _CONNECTOR = re.compile(
     rf"(?:\[[\d.\s]*+\]|{_ARROW}|(?:step\s)?\d[\d.]*+[:)]?(?=\s*+\(|(?<=[.:)])\s)|[\s,;.>|\[\]]"
     r"|-(?=\s*+\()|(?:and|then|next|finally|after\sthat|followed\sby)\b(?!-))*+"
 )
-_RESUMES = re.compile(r"(?:[,.]|\band)\s++then\s++(?=\()")
+_RESUMES = re.compile(rf"(?:(?:[,.;]|{_ARROW})\s++(?:(?:and|then)\s++)*+|\band\sthen\s++)({_NAME}|\({_NAME})")
+_COMMENT = re.compile(r"\s*+(?:;|#|//)")
 _SPACED_COMMENT = re.compile(r"\s++;")
 _REPEAT = re.compile(r"[\s(\[,-]*+(?:[x\u00d7]\s?\d|\d++\s?(?:[x\u00d7]\b|times)|twice|thrice|repeat)")
 
@@ -66,10 +68,10 @@ def mentions(text: str, vocabulary: Vocabulary) -> tuple[Step, ...]:
 
 def read_phrase(text: str, vocabulary: Vocabulary) -> Phrase | None:
     """What the text says to do, or None if it does not start like a step."""
-    first = last = _step_at(text, 0, vocabulary)
-    if first is None or last is None:
+    first = _step_at(text, 0, vocabulary)
+    if first is None:
         return None
-    steps = [first.step]
+    steps, last = [first.step], first
     # As in competition format, ` ; ` starts a comment, unless the line goes on like that.
     commented = text.count(";") == 1
     while last.end < len(text):
@@ -78,7 +80,9 @@ def read_phrase(text: str, vocabulary: Vocabulary) -> Phrase | None:
         following = _step_after(text, last, vocabulary)
         if following is None:
             break
-        if following.form is last.form or following.step != last.step:  # else the same step, restated
+        between = text[last.end : following.start]
+        is_restated = following.step == last.step and following.form is not last.form and between.isspace()
+        if not is_restated:
             steps.append(following.step)
         last = following
     remark = text[last.end :].strip()
@@ -88,28 +92,45 @@ def read_phrase(text: str, vocabulary: Vocabulary) -> Phrase | None:
 
 
 def _step_after(text: str, last: _Found, vocabulary: Vocabulary) -> _Found | None:
-    connector = _CONNECTOR.match(text, last.end)
-    assert connector is not None
-    link = connector[0].strip()
-    found = _step_at(text, connector.end(), vocabulary)
-    if found is not None and _is_next_step(found, link, last, vocabulary):
-        return found
-    resumed = None if ";" in link else _RESUMES.search(text, last.end)
-    return _step_at(text, resumed.end(), vocabulary) if resumed else None
+    """The next step on the line, past any facts and remarks in brackets."""
+    position = last.end
+    while connector := _CONNECTOR.match(text, position):
+        found = _step_at(text, connector.end(), vocabulary)
+        if found is None:
+            break
+        if _is_next_step(found, connector[0].strip(), last, vocabulary):
+            return found
+        if text[found.start] != "(" or text[found.end - 1] != ")":
+            break
+        position = found.end
+    return None if _COMMENT.match(text, last.end) else _resumed(text, last, vocabulary)
+
+
+def _resumed(text: str, last: _Found, vocabulary: Vocabulary) -> _Found | None:
+    """A step that takes the list up again after a remark: `(a) to free b, then (c)`."""
+    for link in _RESUMES.finditer(text, last.end):
+        is_alike = link[1].startswith("(") == (last.form is Form.BRACKETS)
+        if is_alike and link[1].lstrip("(") in vocabulary.arities:
+            return _step_at(text, link.start(1), vocabulary)
+    return None
 
 
 def _is_next_step(found: _Found, link: str, last: _Found, vocabulary: Vocabulary) -> bool:
     step = found.step
     if found.form is Form.BRACKETS:
-        return step.action in vocabulary.arities or not vocabulary.describes([step.action, *step.args])
-    if last.form is Form.BRACKETS:
-        return "then" in link or (found.form is Form.WORDS and ";" not in link)
-    return bool(link.strip("[]|"))
+        words = [step.action, *step.args]
+        is_other = vocabulary.describes(words) or all(map(vocabulary.is_object, words))
+        return vocabulary.is_action(step.action) or not is_other
+    if last.form is not Form.BRACKETS:
+        return bool(link.strip("[]|"))
+    is_terse = bool(step.args) and all(map(vocabulary.looks_like_name, step.args))
+    is_linked = bool(link) or (found.form is Form.WORDS and step != last.step)
+    return "then" in link or (is_terse and is_linked and ";" not in link)
 
 
 def _alters_step(remark: str, vocabulary: Vocabulary) -> bool:
     """Whether what follows a step is more than an explanation: an argument, a count, a hidden step."""
-    if remark.startswith((";", "#", "//")):
+    if _COMMENT.match(remark):
         return False
     if _REPEAT.match(remark) or (remark[0].isalnum() and mentions(remark, vocabulary)):
         return True
@@ -122,9 +143,9 @@ def _alters_step(remark: str, vocabulary: Vocabulary) -> bool:
 def _step_at(text: str, start: int, vocabulary: Vocabulary) -> _Found | None:
     if match := _BRACKETS.match(text, start):
         action, *args = match[1].replace(",", " ").split()
-        return _Found(Step(action, args), Form.BRACKETS, match.end() if match[2] else match.end(1))
+        return _Found(Step(action, args), Form.BRACKETS, start, match.end() if match[2] else match.end(1))
     if (match := _CALL.match(text, start)) and (text[match.end(1)] == "(" or match[1] in vocabulary.arities):
-        return _Found(Step(match[1], match[2].replace(",", " ").split()), Form.BRACKETS, match.end())
+        return _Found(Step(match[1], match[2].replace(",", " ").split()), Form.BRACKETS, start, match.end())
     return _words_at(text, start, vocabulary) if _WORD.match(text, start) else None
 
 
@@ -145,13 +166,13 @@ def _words_at(text: str, start: int, vocabulary: Vocabulary) -> _Found | None:
         args += vocabulary.without_filler(words)
         end = further
     if named is None:
-        form = Form.GUESS
+        form = Form.PARAPHRASE if not args and vocabulary.begins_action(action) else Form.GUESS
     else:
         exact = len(args) == arity and all(map(vocabulary.is_object, args))
         form = Form.WORDS if exact else Form.PARAPHRASE
     if form is Form.PARAPHRASE and is_sentence(args[:1]):
         return None  # "stack is ..."
-    return _Found(Step(action, args), form, end)
+    return _Found(Step(action, args), form, start, end)
 
 
 def _clause(text: str, start: int) -> tuple[list[str], int, int | None]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
 from smtplan.pddl.diagnostics import Diagnostic, InputError, counted, shortened
@@ -24,7 +23,7 @@ from smtplan.pddl.steps import Step
 
 PlanInput: TypeAlias = Text | Plan | Sequence[str]
 
-_MOST_LINES = 4 * MAX_STEPS
+_LINES_PER_STEP = 4  # bounds the work on text that is mostly not steps
 _PDDL_FILE = re.compile(r"(?:\s|;[^\n]*+)*+\(\s*+define\s*+\(\s*+(domain|problem)\b")
 
 
@@ -78,22 +77,28 @@ def _listed_steps(items: Iterable[str], vocabulary: Vocabulary, strict: bool) ->
 
 def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
     text = source.text.lower()
-    _check_count(text.count("\n"), _MOST_LINES, "lines", source.name)
+    _check_count(text.count("\n"), _LINES_PER_STEP * MAX_STEPS, "lines", source.name)
     steps = plain_steps(text.split("\n"), vocabulary)
     if steps is not None:
         return Plan(tuple(steps), source=source, strict=strict)
-    plan = _read_strictly(text, source) if strict else _read_reply(text, source, vocabulary)
     if hint := path_hint(source):
         warning = Diagnostic(
-            "warning", "looks-like-path", "the plan looks like a file name", source.name, fix=hint
+            "warning", "looks-like-path", "this looks like a file name", source.name, fix=hint
         )
         return Plan((), False, (warning,), 0, source, strict)
-    if (pddl := _PDDL_FILE.match(text)) and (strict or not plan.readable):
-        message, fix = f"this is a PDDL {pddl[1]}, not a plan", "the order is domain, problem, plan"
-        raise InputError.of(
-            "plan", "swapped-arguments", message, f"are the arguments swapped? {fix}", source.name
-        )
-    return replace(plan, source=source, strict=strict)
+    plan = _read_strictly(text, source) if strict else _read_reply(text, source, vocabulary)
+    if (strict or not plan.readable) and (pddl := _PDDL_FILE.match(text)):
+        return Plan((), False, (_swapped(pddl[1], source),), 0, source, strict)
+    return plan
+
+
+def _swapped(what: str, source: Source) -> Diagnostic:
+    """An error for a file. Text may be a model's reply, which must get a verdict whatever it says."""
+    message = f"this is a PDDL {what}, not a plan"
+    fix = "are the arguments swapped? The order is domain, problem, plan"
+    if not source.name.startswith("<"):
+        raise InputError.of("plan", "swapped-arguments", message, fix, source.name)
+    return Diagnostic("warning", "swapped-arguments", message, source.name, fix=fix)
 
 
 def _read_strictly(text: str, source: Source) -> Plan:
@@ -101,7 +106,7 @@ def _read_strictly(text: str, source: Source) -> Plan:
     row = next((row for row, step in rows if is_verbatim(step)), None)
     message = "strict reading takes only one `(action object ...)` a line, and comments after `;`"
     warnings = [_warning("not-competition-format", message, source, row)] if row else []
-    return Plan(tuple(step for _, step in rows), warnings=tuple(warnings))
+    return Plan(tuple(step for _, step in rows), warnings=tuple(warnings), source=source, strict=True)
 
 
 def _read_reply(text: str, source: Source, vocabulary: Vocabulary) -> Plan:
@@ -111,21 +116,17 @@ def _read_reply(text: str, source: Source, vocabulary: Vocabulary) -> Plan:
     choice = choose(runs_in(lines))
     differing = {tuple(draft.steps) for draft in [*choice.replaced, choice.plan] if draft}
     warnings = tuple(_passed_over(choice, source))
-    if choice.plan is None:
-        return Plan((), False, warnings, len(differing))
-    return Plan(tuple(choice.plan.steps), True, warnings, len(differing))
+    steps = tuple(choice.plan.steps) if choice.plan else ()
+    return Plan(steps, choice.plan is not None, warnings, len(differing), source)
 
 
 def _mark_cut_off(lines: list[Line]) -> None:
     """A missing bracket is mended, except where the text ends: `(stack a b1` may have been `b12`."""
     last = next((line for line in reversed(lines) if line.kind is not Kind.BLANK or line.text), None)
-    if (
-        last
-        and last.kind is Kind.STEPS
-        and last.text.rfind("(") > last.text.rfind(")")
-        and ";" not in last.text
-    ):
-        last.steps = (*last.steps[:-1], verbatim(last.steps[-1][:-1]))
+    if last is None or last.text.rfind("(") <= last.text.rfind(")") or ";" in last.text:
+        return
+    if last.kind is Kind.STEPS or last.text == "(":
+        last.kind, last.steps = Kind.STEPS, (*last.steps[:-1], verbatim(last.text[last.text.rfind("(") :]))
 
 
 def _passed_over(choice: Choice, source: Source) -> Iterator[Diagnostic]:

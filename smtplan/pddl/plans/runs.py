@@ -45,17 +45,24 @@ def runs_in(lines: list[Line]) -> list[Run]:
     return [*runs, Run([], [])] if runs[-1].lines else runs
 
 
-def restarts(first: Line, last: Line, line: Line) -> bool:
+def _restarts(first: Line, last: Line, line: Line) -> bool:
     """Whether numbering that went from `first` to `last` starts again at `line`."""
     if line.number is None or last.number is None:
         return False
-    return line.number < last.number and line.number <= 1 and line.number <= (first.number or line.number)
+    return line.number < last.number and line.number <= 1 and first.number in (None, line.number)
 
 
 def _interrupts(line: Line, run: Run) -> bool:
     last = run.lines[-1]
     is_introduced = bool(line.lead) and line.number is None and not (line.bullet and last.bullet)
-    return is_introduced or (line.indent <= last.indent and restarts(run.lines[0], last, line))
+    ends_narrative = (
+        bool(last.lead) and not line.lead and (line.form, line.number) != (last.form, last.number)
+    )
+    return (
+        is_introduced
+        or ends_narrative
+        or (line.indent <= last.indent and _restarts(run.lines[0], last, line))
+    )
 
 
 def _settle(lines: list[Line]) -> None:
@@ -69,7 +76,8 @@ def _settle(lines: list[Line]) -> None:
     _doubt_stray_facts(written)
     _settle_neighbours(written)
     _settle_neighbours(written[::-1])
-    _settle_enclosed(written)
+    _settle_tagged(written)
+    _settle_last_resort(written)
 
 
 def _captions(lines: list[Line]) -> set[int]:
@@ -84,13 +92,16 @@ def _captions(lines: list[Line]) -> set[int]:
             found.add(id(above))
         if line.kind is Kind.STEPS or line.number is not None:
             above = line
+        elif line.kind in (Kind.OPEN, Kind.CLOSE):
+            above = None
     return found
 
 
 def _is_caption(above: Line, line: Line) -> bool:
     if above.kind is Kind.STEPS:
         in_words = above.form is Form.WORDS and line.form is Form.BRACKETS
-        return in_words and above.steps == line.steps and line.number is None
+        is_title = above.number is not None or above.heading or bool(above.lead)
+        return in_words and is_title and above.steps == line.steps and line.number is None
     if line.number is not None and line.indent <= above.indent:
         return above.heading and line.number <= (above.number or 0)
     return above.heading or line.indent > above.indent or line.bullet or line.row > above.row + 1
@@ -150,26 +161,37 @@ def _settle_neighbours(lines: list[Line]) -> None:
             is_detail = line.number is None and (line.indent > last.indent or line.bullet > last.bullet)
             touches = abs(line.row - last.row) <= 1
             is_between = following is not None and following.kind is Kind.STEPS
-            if not is_detail and (touches or is_between or _is_bare(line)):
+            is_title = line.heading and not last.heading and line.form is not Form.BRACKETS
+            if not is_detail and not is_title and (touches or is_between or is_bare(line)):
                 _count(line)
 
 
-def _is_bare(line: Line) -> bool:
+def is_bare(line: Line) -> bool:
     """Whether a line is its step and nothing else, with no filler and no full stop."""
     step = line.steps[0]
-    return bool(step.args) and line.text == step[1:-1] and not line.heading
+    return (bool(step.args) or line.form is Form.PARAPHRASE) and line.text == step[1:-1]
 
 
-def _settle_enclosed(lines: list[Line]) -> None:
-    """Between tags, and in a text with nothing else, whatever looks like a step is one."""
-    tagged = all(line.kind in (Kind.DOUBTFUL, Kind.FENCE) and line.text for line in lines)
-    whole = tagged
+def _settle_tagged(lines: list[Line]) -> None:
+    """Between tags, whatever looks like a step is one."""
+    tagged = False
     for line in lines:
         if line.kind in (Kind.OPEN, Kind.CLOSE):
             tagged = line.kind is Kind.OPEN
-        elif tagged and line.kind is Kind.DOUBTFUL and not line.heading and (line.steps[0].args or not whole):
-            is_detail = line.bullet and line.indent > 0
-            if not is_detail and (line.form is not Form.GUESS or _is_bare(line)):
+        elif tagged and line.kind is Kind.DOUBTFUL and not line.heading and not (line.bullet and line.indent):
+            if line.form is not Form.GUESS or is_bare(line):
+                _count(line)
+
+
+def _settle_last_resort(lines: list[Line]) -> None:
+    """With no sure step in a text, lines that start with an action count if they stand together or alone."""
+    if any(line.kind is Kind.STEPS for line in lines):
+        return
+    for doubtful, group in groupby(lines, lambda line: line.kind is Kind.DOUBTFUL):
+        block = list(group)
+        likely = [line for line in block if doubtful and (line.form is not Form.GUESS or is_bare(line))]
+        if likely and (len(likely) > 1 or len(block) == len(lines)):
+            for line in block:
                 _count(line)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from smtplan.pddl.plans.competition import verbatim
+
 _PLAN_KEYS = ("final_plan", "plan", "final_answer", "answer", "solution", "actions", "steps")
 _ACTION_KEYS = ("action", "action_name", "operator", "name", "op", "step")
 _REMARK_KEYS = frozenset(
@@ -31,7 +33,7 @@ def step_text(item: Any) -> str:
         return item
     parts = _flat(item) if isinstance(item, list | tuple) else _fields(item) if isinstance(item, dict) else []
     if not parts or not all(isinstance(part, str) for part in parts):
-        return "?" + json.dumps(item, default=repr)
+        return verbatim(json.dumps(item, default=repr))
     if len(parts) == 1:
         return str(parts[0])
     return (

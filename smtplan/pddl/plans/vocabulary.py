@@ -70,8 +70,17 @@ class Vocabulary:
             return word in self._objects
         return word[:1].isalnum() and word not in self._nouns and not _is_english(word)
 
+    def begins_action(self, word: str) -> bool:
+        """Whether a word could be an action's name, cut off."""
+        return len(word) > 1 and any(name.startswith(word) for name in self.arities)
+
+    def looks_like_name(self, word: str) -> bool:
+        return self.is_object(word) or not (word.isalpha() or word.isdigit())
+
     def action_in(self, words: Sequence[str]) -> tuple[str, int] | None:
         """The action that the words start with, and how many of them spell it: `pick up` is two."""
+        if not words:
+            return None
         for parts, name in self._phrases.get(words[0], ()):
             if list(words[: len(parts)]) == parts:
                 return name, len(parts)
