@@ -105,6 +105,7 @@ def test_matching_goals_are_not_enough_in_placeholder_mode():
     objects = {"r": "robot", "s": "robot", "c": "color", "d": "color"} | dict.fromkeys("vwxyz", "tile")
     init = ["up v w", "up x y", "up y z", "robot-at r v", "robot-at s x"]
     init += ["available-color c", "available-color d", "robot-has r d", "robot-has s d"]
+    init += [f"painted {tile} {colour}" for tile in "vwxyz" for colour in "cd"]
     a, b = (task_of("floor-tile", objects, init, [f"robot-has {robot} c"]) for robot in "rs")
     assert enumeration.compare(a, b, placeholder=True).verdict is False
     assert "can be reached" in isomorphism.compare(a, b, placeholder=True).detail

@@ -83,5 +83,5 @@ def _behaviour(action: Action) -> Hashable:
     # To add what is needed anyway changes nothing, unless a deletion may hit the same fact.
     at_risk = {atom.name for atom in deleted} | {fact[0] for _, fact, _, _ in others}
     added = {atom for atom in added if atom.name in at_risk or substitute(atom, places) not in needed}
-    changes = [frozenset(atom.ground(places) for atom in atoms) for atoms in (added, deleted)]
-    return (tuple(parameter.types for parameter in action.parameters), needed, *changes, others)
+    adds, deletes = (frozenset(atom.ground(places) for atom in atoms) for atoms in (added, deleted))
+    return (tuple(parameter.types for parameter in action.parameters), needed, adds, deletes, others)
