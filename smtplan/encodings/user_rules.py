@@ -6,24 +6,23 @@ import threading
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import z3
 
 from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.verifier import UserRule
 from smtplan.pddl.formulas import Fact
-from smtplan.pddl.interpreter import State, trace
+from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 from smtplan.pddl.reader import read_condition, read_expression, read_step
 from smtplan.pddl.steps import Step
 from smtplan.solver.budget import Deadline
 from smtplan.solver.session import given_up
 from smtplan.solver.smtlib import Term
-from smtplan.validation.faults import Fault
-from smtplan.validation.judge import start_with
 
 # Users build their terms in Z3's main context, which only one thread may use at a time.
-_MAIN_CONTEXT = threading.RLock()
+MAIN_CONTEXT = threading.RLock()
 
 
 class PlanRun:
@@ -65,17 +64,27 @@ class PlanRun:
         return self._variables[term]
 
 
-def first_user_fault(
+class UserBreach(NamedTuple):
+    rule: str
+    step: int
+    start: State
+
+
+def obeys(task: Task, steps: Sequence[Step], rules: Sequence[UserRule], deadline: Deadline) -> bool:
+    return not rules or first_user_breach(task, steps, rules, len(steps), deadline) is None
+
+
+def first_user_breach(
     task: Task, steps: Sequence[Step], rules: Sequence[UserRule], last: int, deadline: Deadline
-) -> tuple[Fault, State] | None:
+) -> UserBreach | None:
     """The first of the states up to `last` in which a rule can be false, with the start that makes it so."""
-    with _MAIN_CONTEXT:
+    with MAIN_CONTEXT:
         sliced = PlanSlice(task, steps, history=True)
         run = PlanRun(sliced)
         claims = []
         for k in range(last + 1):
             deadline.check()
-            claims += [(k, rule.name, _term(rule, run, k)) for rule in rules]
+            claims += [(k, rule.name, rule_term(rule, run, k)) for rule in rules]
         unknown = {
             fact: run._variable(sliced.at(0).frame.fact(fact), "Bool")
             for fact in sorted(task.problem.unknown)
@@ -98,11 +107,10 @@ def first_user_fault(
             return None
         count = bisect_left(range(len(claims)), True, key=lambda n: counterexample(n) is not None)
         k, name, _ = claims[count - 1]
-        start = start_with(task, counterexample(count) or ())
-    return Fault("constraint", k, trace(start, steps[:k])[-1], rule=name), start
+        return UserBreach(name, k, State.initial(task, counterexample(count) or ()))
 
 
-def _term(rule: UserRule, run: PlanRun, k: int) -> z3.BoolRef:
+def rule_term(rule: UserRule, run: object, k: int) -> z3.BoolRef:
     term = rule.rule(run, k)
     if not isinstance(term, bool | z3.BoolRef):
         raise TypeError(f"the rule {rule.name} must return a Z3 formula or a bool, not {type(term).__name__}")
