@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import json
 import random
 import statistics
@@ -165,6 +166,7 @@ def compare_on_long_plans(longest: int) -> None:
 
 
 def compare_cold_starts() -> None:
+    compileall.compile_dir(Path(smtplan.__file__).parent, quiet=1)  # as pip does when it installs
     files = [EXAMPLE / name for name in ("domain.pddl", "bw-rand-6.pddl", "valid.plan")]
     commands = [
         [Path(sys.executable).with_name("smtplan"), "validate", *files],
@@ -187,6 +189,9 @@ def main() -> None:
     if options.long:
         measure_long_plan(options.long[0], int(options.long[1]))
         return
+    # These come first, since a child process starts from its parent's peak of memory.
+    compare_on_long_plans(options.longest)
+    compare_cold_starts()
     rng = random.Random(0)
     generated = [generated_case(rng, rng.randint(4, 12)) for _ in range(options.limit)]
     cases = corpus_cases(options.corpus, options.limit) if options.corpus else generated
@@ -194,8 +199,6 @@ def main() -> None:
         tools = {"smtplan": ours, "unified-planning": unified_planning}
         compare_on_replies(cases, tools | ({"VAL": val(options.val, Path(folder))} if options.val else {}))
     compare_on_read_tasks(cases[:100])
-    compare_on_long_plans(options.longest)
-    compare_cold_starts()
 
 
 if __name__ == "__main__":

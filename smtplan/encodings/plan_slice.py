@@ -10,7 +10,7 @@ from smtplan.encodings.derived import DerivedFrame
 from smtplan.encodings.rules import RuleEncoder
 from smtplan.encodings.translator import UNDEFINED, Frame, Number, Transition, Translator, View
 from smtplan.pddl.formulas import Fact
-from smtplan.pddl.model import TOTAL_TIME, Choice, Rule, Task
+from smtplan.pddl.model import TOTAL_TIME, Choice, Rule, Strips, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.temporal import Now, Took, ground
 from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, implication, negation, real
@@ -41,6 +41,7 @@ class PlanSlice:
         self._first_numbers: dict[Fact, Number] = {}
         self._fact_history: dict[Fact, list[tuple[int, Term]]] | None = {} if history else None
         self._number_history: dict[Fact, list[tuple[int, Number]]] = {}
+        self._takes_short_cuts = not history and not task.domain.axioms
         self._translators: dict[int, Translator] = {}
         for choice in task.problem.choices:
             self.require(self._choice(choice))
@@ -159,6 +160,8 @@ class PlanSlice:
 
     def _take(self, step: Step, number: int) -> Term:
         action = self.task.domain.actions[step.action]
+        if self._takes_short_cuts and (strips := action.strips):
+            return self._take_strips(strips, step.args + strips.names)
         transition = self._translator(self).step(action, action.bind(step.args))
         facts = {**dict.fromkeys(transition.deletes, _DELETED), **dict.fromkeys(transition.adds, _ADDED)}
         if action.has_conditional_effects:
@@ -173,6 +176,16 @@ class PlanSlice:
             for fluent in transition.numbers:
                 self._number_history.setdefault(fluent, []).append((number, self._numbers[fluent]))
         return transition.applicable
+
+    def _take_strips(self, strips: Strips, row: tuple[str, ...]) -> Term:
+        """What the translator gives for the commonest kind of step, several times as fast."""
+        facts = self._facts
+        needs = [facts.get(fact := pick(row)) or self._first_fact(fact) for pick in strips.needs]
+        for pick in strips.deletes:
+            facts[pick(row)] = _DELETED
+        for pick in strips.adds:
+            facts[pick(row)] = _ADDED
+        return f"(and {' '.join(needs)})" if len(needs) > 1 else conjunction(needs)
 
     def _fact_after(self, transition: Transition, fact: Fact) -> Term:
         term = transition.after(fact, self.fact(fact))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.model import Rule, Task
 from smtplan.pddl.reader import read_rules
 from smtplan.pddl.source import Source, Text
@@ -42,11 +43,20 @@ class Rules(NamedTuple):
     temporal: tuple[Rule, ...]
     custom: tuple[UserRule, ...]
 
+    def in_pddl(self) -> tuple[Rule, ...]:
+        """All the rules, for a file. Raises `InputError` if one is Python code."""
+        if self.custom:
+            message = f"the rule {self.custom[0].name} is Python code, which cannot be written to a file"
+            raise InputError.of("spec", "user-rules", message, "state it as a temporal formula")
+        return self.temporal
+
 
 def read_spec(task: Task, spec: Spec) -> Rules:
+    if spec is None:
+        return Rules(task.rules, ())
     temporal, custom = list(task.rules), []
     single = isinstance(spec, str | os.PathLike | Source) or not isinstance(spec, Iterable)
-    items: Iterable[Any] = () if spec is None else [spec] if single else spec  # type: ignore[assignment]
+    items: Iterable[Any] = [spec] if single else spec  # type: ignore[assignment]
     for item in items:
         if isinstance(item, type) and issubclass(item, Verifier):
             item = item()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from smtplan.pddl.declarations import UNKNOWN_TYPE, is_name, read_parameters
 from smtplan.pddl.diagnostics import Diagnostic, counted
@@ -62,6 +62,8 @@ class FormulaReader:
 
     def condition(self, parent: Node, index: int, scope: Scope, temporal: bool = False) -> Condition:
         node = parent[index]
+        if self.is_plain_fact(node):
+            return Atom(node[0], tuple(node[1:]))
         if not isinstance(node, Node) or (node and not node.head):
             self.document.expected("a condition such as `(on a b)`", parent, index)
             return TRUE
@@ -86,6 +88,25 @@ class FormulaReader:
                 self.document.error("misplaced-operator", message, node, 0, "move it to `:constraints`")
                 return TRUE
         return self.atom(node, scope)
+
+    def is_plain_fact(self, node: object) -> TypeGuard[list[str]]:
+        """A quick test for a basic predicate on declared objects of the right types."""
+        if not isinstance(node, Node) or self.domain is None:
+            return False
+        try:
+            shape = (node[0], *map(self.objects.get, node[1:]))  # type: ignore[arg-type]
+            if shape in self.domain.fitting_shapes:
+                return True
+        except (IndexError, TypeError):  # empty, or with a list inside
+            return False
+        signature, above = self.domain.predicates.get(node.head), self.domain.supertypes
+        if signature is None or len(signature) != len(node) - 1 or node.head in self.domain.derived:
+            return False
+        for declared, parameter in zip(shape[1:], signature, strict=True):
+            if declared not in above or above[declared].isdisjoint(parameter.types):
+                return False
+        self.domain.fitting_shapes.add(shape)
+        return True
 
     def rules(self, node: Node, start: int) -> list[Rule]:
         """One rule for each conjunct, unless `(:rule NAME F)` keeps them together."""

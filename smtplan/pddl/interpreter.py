@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from fractions import Fraction
 from math import prod
 from typing import NamedTuple
 
 from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.formulas import (
+    TRUE,
     UNBOUND,
     And,
     Arithmetic,
@@ -68,8 +69,9 @@ class State:
         self._derived: dict[Fact, bool] = {}
 
     @classmethod
-    def initial(cls, task: Task) -> State:
-        return cls(task, task.problem.init, task.values)
+    def initial(cls, task: Task, also: Collection[Fact] = ()) -> State:
+        """Of the facts that an uncertain start leaves unknown, those in `also` are true."""
+        return cls(task, task.problem.init.union(also) if also else task.problem.init, task.values)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self.facts == other.facts and self.values == other.values
@@ -139,7 +141,8 @@ class State:
         added: set[Fact] = set()
         deleted: set[Fact] = set()
         for effect in action.effects:
-            for inner in self._firings(effect.variables, effect.condition, binding):
+            always = effect.condition is TRUE and not effect.variables
+            for inner in [binding] if always else self._firings(effect.variables, effect.condition, binding):
                 (added if effect.adds else deleted).add(effect.atom.ground(inner))
         updates: defaultdict[Fact, list[tuple[str, Fraction]]] = defaultdict(list)
         for update in action.updates:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias
 
 from smtplan.pddl.diagnostics import Diagnostic
 from smtplan.pddl.formulas import (
@@ -18,6 +20,7 @@ from smtplan.pddl.formulas import (
     Fact,
     Fluent,
     Parameter,
+    conjuncts,
     signed_atoms,
     terms,
 )
@@ -48,6 +51,18 @@ class Update:
     condition: Condition = TRUE
 
 
+_Picker: TypeAlias = Callable[[tuple[str, ...]], Fact]
+
+
+class Strips(NamedTuple):
+    """An action that only needs, adds and deletes atoms. Each is picked from `args + names`."""
+
+    names: tuple[str, ...]
+    needs: list[_Picker]
+    adds: list[_Picker]
+    deletes: list[_Picker]
+
+
 @dataclass(frozen=True)
 class Action:
     name: str
@@ -63,6 +78,26 @@ class Action:
     @cached_property
     def has_conditional_effects(self) -> bool:
         return any(effect.condition != TRUE for effect in self.effects)
+
+    @cached_property
+    def strips(self) -> Strips | None:
+        parts = conjuncts(self.precondition)
+        needs = [part for part in parts if isinstance(part, Atom)]
+        if (
+            len(needs) < len(parts)
+            or self.updates
+            or any(e.variables or e.condition != TRUE for e in self.effects)
+        ):
+            return None
+        places = {name: place for place, name in enumerate(self._names)}
+
+        def picker(atom: Atom) -> _Picker:
+            found = [places.setdefault(word, len(places)) for word in (atom.name, *atom.args)]
+            return itemgetter(*found) if atom.args else itemgetter(slice(found[0], found[0] + 1))
+
+        adds, deletes = ([picker(e.atom) for e in self.effects if e.adds == sign] for sign in (True, False))
+        pickers = [picker(atom) for atom in needs]
+        return Strips(tuple(places)[len(self._names) :], pickers, adds, deletes)
 
     def bind(self, args: Sequence[str]) -> dict[str, str]:
         return dict(zip(self._names, args, strict=True))
@@ -167,6 +202,11 @@ class Domain:
         """Every object that the domain names, declared as a constant or not."""
         used = {term for formula in self.formulas() for term in terms(formula) if term[0] != "?"}
         return frozenset(used | self.constants.keys())
+
+    @cached_property
+    def fitting_shapes(self) -> set[tuple[object, ...]]:
+        """The reader's memory of predicates with the types of arguments that they were found to take."""
+        return set()
 
     def formulas(self) -> Iterator[Condition | Expression]:
         for action in self.actions.values():

@@ -120,7 +120,9 @@ class _Start:
     def read(self, section: Node) -> None:
         for index in range(1, len(section)):
             node = section[index]
-            if not isinstance(node, Node):
+            if self.reader.is_plain_fact(node):
+                self.true.add(tuple(node))
+            elif not isinstance(node, Node):
                 self.document.expected("facts such as `(on a b)`", section, index)
             elif Node in map(type, node) or node.head in CONNECTIVES or node == ["oneof"] or node.head == "=":
                 self._read_compound(node)

@@ -11,7 +11,7 @@ from typing import TypeAlias, TypeVar
 from smtplan.pddl.diagnostics import InputError, closest, shortened
 from smtplan.pddl.domain_reader import parse_domain
 from smtplan.pddl.formula_reader import FormulaReader
-from smtplan.pddl.formulas import Condition, Expression, Forall, Parameter, Quantified, parts
+from smtplan.pddl.formulas import Atom, Condition, Expression, Forall, Parameter, Quantified, conjuncts, parts
 from smtplan.pddl.limits import MAX_INSTANCES
 from smtplan.pddl.model import Domain, Problem, Rule, Task
 from smtplan.pddl.problem_reader import parse_problem
@@ -54,7 +54,7 @@ def read_task(domain: DomainInput, problem: ProblemInput, role: str = "problem")
     """A problem checked against its domain. `role` names the problem in errors."""
     domain = read_domain(domain)
     task = Task(domain, _fitted(problem, domain, role))
-    own = [task.problem.goal, *(rule.formula for rule in task.problem.rules)]
+    own = [*conjuncts(task.problem.goal), *(rule.formula for rule in task.problem.rules)]
     _check_expansion(task, [*_quantified(domain), *own], role)
     return task
 
@@ -150,7 +150,7 @@ def _nests(formula: Condition | Expression, outer: tuple[Parameter, ...]) -> lis
 
 def _check_expansion(task: Task, formulas: Iterable[Condition | Expression], role: str) -> None:
     for formula in formulas:
-        for variables in _nests(formula, ()):
+        for variables in () if isinstance(formula, Atom) else _nests(formula, ()):
             if prod(len(task.objects_of(variable.types)) for variable in variables) > MAX_INSTANCES:
                 message = (
                     f"`{shortened(write(formula))}` ranges over more than {MAX_INSTANCES:,} tuples of objects"

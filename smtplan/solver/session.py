@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import z3
-
 from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.libz3 import Context
 from smtplan.solver.smtlib import Term, parse
 
 _NO_TIMEOUT = 2**32 - 1
@@ -17,26 +16,18 @@ _NO_TIMEOUT = 2**32 - 1
 _RETIRE_AFTER = 50_000_000
 
 
-class SolverError(RuntimeError):
-    """Z3 rejected a script, which is a fault of ours."""
-
-
 class Session:
     """One Z3 context with a stack of assertions."""
 
     def __init__(self) -> None:
-        self._context = z3.Context()
+        self._context = Context()
         self._timeout = _NO_TIMEOUT
         self.sent = 0
         self.run("(set-option :produce-unsat-assumptions true)")
 
     def run(self, script: str) -> str:
         self.sent += len(script)
-        try:
-            answer: str = z3.Z3_eval_smtlib2_string(self._context.ref(), script)
-        except z3.Z3Exception as error:
-            raise SolverError(str(error)[:500]) from error
-        return answer
+        return self._context.evaluate(script)
 
     def satisfiable(self, deadline: Deadline, assuming: Sequence[Term] = ()) -> bool:
         """Whether the assertions have a model. Raises `Undecided` unless Z3 says exactly sat or unsat."""

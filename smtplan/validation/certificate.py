@@ -8,6 +8,7 @@ from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.verifier import Rules, Spec, read_spec
 from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.formulas import Fact
+from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Rule, Task
 from smtplan.pddl.plans import PlanInput, plan_for
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
@@ -18,7 +19,6 @@ from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
 from smtplan.solver.smtlib import FALSE, Term, conjunction, negation
 from smtplan.validation.faults import first_fault
-from smtplan.validation.judge import start_with
 from smtplan.validation.result import Validation
 from smtplan.validation.validating import well_formed_prefix
 
@@ -27,7 +27,7 @@ def plan_script(domain: DomainInput, problem: ProblemInput, plan: PlanInput, spe
     """An SMT-LIB script that is satisfiable exactly when the plan is valid."""
     task = read_task(domain, problem)
     require_certain_start(task, "encode")
-    rules = _in_pddl(read_spec(task, spec))
+    rules = read_spec(task, spec).in_pddl()
     read = plan_for(task, plan)
     steps, flaw = well_formed_prefix(task, read)
     run = PlanSlice(task, steps, history=bool(rules))
@@ -43,7 +43,7 @@ def certify(folder: Folder, result: Validation, rules: Rules) -> None:
         "problem.pddl": write_problem(task.problem),
         "plan.txt": f"{result.plan}\n",
     }
-    if added := _in_pddl(rules)[len(task.rules) :]:
+    if added := rules.in_pddl()[len(task.rules) :]:
         inputs["spec.pddl"] = "".join(f"{write_rule(rule)}\n" for rule in added)
     start = sorted(task.problem.unknown & result._start.facts) if result._start else []
     claim = {
@@ -61,7 +61,7 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
     start = [tuple(fact) for fact in claim["start"]]
     if not task.problem.unknown.issuperset(start):
         raise Rejected("its start changes facts that are not unknown")
-    fault = None if claim["valid"] else first_fault(start_with(task, start), steps, rules, flaw is None)
+    fault = None if claim["valid"] else first_fault(State.initial(task, start), steps, rules, flaw is None)
     if fault is None and claim["valid"] != (flaw is None):
         raise Rejected(f"a step is malformed: {flaw}" if flaw else "the replay finds no fault in the plan")
     failure, step = fault[:2] if fault else ("malformed", len(steps) + 1) if flaw else (None, None)
@@ -98,10 +98,3 @@ def _script(run: PlanSlice, *claims: Term) -> str:
     return "\n".join(
         [f"(set-logic {logic})", run.script, *(f"(assert {c})" for c in claims), "(check-sat)\n"]
     )
-
-
-def _in_pddl(rules: Rules) -> tuple[Rule, ...]:
-    if rules.custom:
-        message = f"the rule {rules.custom[0].name} is Python code, which cannot be written to a file"
-        raise InputError.of("spec", "user-rules", message, "state it as a temporal formula")
-    return rules.temporal

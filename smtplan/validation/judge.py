@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.pddl.diagnostics import InputError
-from smtplan.pddl.formulas import Fact, Fluent, Not, atom_of, walk
+from smtplan.pddl.formulas import Fluent, Not, atom_of, walk
 from smtplan.pddl.interpreter import State, replay
 from smtplan.pddl.model import Domain, Rule, Task
 from smtplan.pddl.steps import Step
@@ -37,30 +37,28 @@ def judge(
     run = PlanSlice(task, steps, history=bool(rules))
     succeeds = run.succeeds(rules, finished=finished)
     cost = run.cost() if finished and task.problem.metric else None
+    with session(f"{run.script}(assert {negation(succeeds)})") as z3:
+        if z3.satisfiable(deadline):
+            return Judgement(_start(z3, run))
+    if cost is None and not task.problem.uncertain:
+        return Judgement(None, Fraction(len(steps)))
     with session(run.script) as z3:
-        if task.problem.uncertain and not z3.satisfiable(deadline):
+        if not z3.satisfiable(deadline):
             file = task.problem.source.name if task.problem.source else ""
             raise InputError.of("problem", "contradictory-init", "`:init` allows no state at all", file=file)
-        with z3.scope(f"(assert {negation(succeeds)})"):
-            if z3.satisfiable(deadline):
-                return Judgement(_start(z3, run))
         return Judgement(None, Fraction(len(steps)) if cost is None else _only_value(z3, *cost, deadline))
-
-
-def start_with(task: Task, true: Sequence[Fact]) -> State:
-    """The start in which these unknown facts are true and the others false."""
-    return State(task, task.problem.init.union(true) if true else task.problem.init, task.values)
 
 
 def _start(z3: Session, run: PlanSlice) -> State:
     unknown = sorted(run.task.problem.unknown & run.start.keys())
     values = z3.values([run.start[fact] for fact in unknown])
-    return start_with(run.task, [fact for fact, value in zip(unknown, values, strict=True) if value == TRUE])
+    return State.initial(
+        run.task, [fact for fact, value in zip(unknown, values, strict=True) if value == TRUE]
+    )
 
 
 def _only_value(z3: Session, value: Term, defined: Term, deadline: Deadline) -> Fraction | None:
     """The value, if it is defined and the same from every start."""
-    z3.satisfiable(deadline)
     number = as_number(z3.values([value])[0])
     if number is None:
         return None

@@ -120,10 +120,11 @@ def _with_user_rules(
     start: State | None,
     deadline: Deadline,
 ) -> tuple[Fault | None, State | None]:
-    from smtplan.validation.user_rules import first_user_fault
+    from smtplan.encodings.user_rules import first_user_breach
 
     last = len(steps) if fault is None or fault.step is None else fault.step - 1
-    return first_user_fault(task, steps, rules.custom, last, deadline) or (fault, start)
+    breach = first_user_breach(task, steps, rules.custom, last, deadline)
+    return (Fault("constraint", breach.step, rule=breach.rule), breach.start) if breach else (fault, start)
 
 
 def _final_state(task: Task, steps: Sequence[Step]) -> State | None:
