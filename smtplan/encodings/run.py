@@ -2,82 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import cache, cached_property, partial
-from hashlib import sha256
+from functools import cached_property, partial
 from io import StringIO
 from typing import TYPE_CHECKING, Any
 
 import z3
 
-from smtplan.encodings.blocks import NOW, sort_of
+from smtplan.encodings.blocks import sort_of
+from smtplan.encodings.run_view import RunView, digest
 from smtplan.encodings.system import TransitionSystem
-from smtplan.encodings.unrolling import ANYTHING, Unrolling
-from smtplan.encodings.user_rules import rule_term
+from smtplan.encodings.unrolling import Unrolling
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.limits import MAX_STEPS
 from smtplan.pddl.plans import Plan
-from smtplan.pddl.reader import read_condition, read_expression, read_step
-from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, if_then_else, negation
+from smtplan.solver.smtlib import TRUE, Term, conjunction, negation
 
 if TYPE_CHECKING:
     from pysmt.fnode import FNode
-
-_VARIABLE = re.compile(r"[a-z]\w*_\w+")
-
-
-class RunView:
-    """What a rule sees: a run of `steps` steps. Past its end the last state stays, and no step is taken."""
-
-    def __init__(self, unrolling: Unrolling, steps: int, ctx: z3.Context | None = None) -> None:
-        self.steps, self._unrolling, self._ctx = steps, unrolling, ctx
-        task = unrolling.system.ground.task
-        self._condition = cache(partial(read_condition, task))
-        self._expression = cache(partial(read_expression, task))
-        self._step = cache(partial(read_step, task))
-
-    def holds(self, condition: str, k: int) -> z3.BoolRef:
-        """The PDDL condition is true in state k. For an atom that may change, this is its variable."""
-        return self._formula(self._unrolling.holds(self._condition(condition), self._state(k)))
-
-    def taken(self, action: str, k: int) -> z3.BoolRef:
-        """The variable for "step k, which leads to state k, takes this action"."""
-        step = self._step(action)
-        return self._formula(self._unrolling.taken(step, k) if self._state(k) == k else FALSE)
-
-    def value(self, expression: str, k: int) -> z3.ArithRef:
-        """The value of a numeric expression in state k. It could be anything where it is undefined."""
-        value, defined = self._unrolling.system.translator().number(self._expression(expression))
-        anything = f"{ANYTHING}{_digest([expression])}{NOW}"
-        term = self._unrolling.at(if_then_else(defined, value, anything), self._state(k))
-        return self._formula(f"(<= {term} 0.0)").arg(0)
-
-    def _state(self, k: int) -> int:
-        if k < 0:
-            raise IndexError(f"there is no state {k}; state 0 is the first")
-        return min(k, self.steps)
-
-    def _formula(self, term: Term) -> z3.BoolRef:
-        if term in (TRUE, FALSE):
-            return z3.BoolVal(term == TRUE, self._ctx)
-        if term[0] != "(":
-            return z3.Bool(term, self._ctx)
-        names = dict.fromkeys(_VARIABLE.findall(term))
-        declarations = "".join(f"(declare-fun {name} () {sort_of(name)})" for name in names)
-        return z3.parse_smt2_string(f"{declarations}(assert {term})", ctx=self._ctx)[0]
-
-    def _user_rules(self) -> z3.BoolRef:
-        """The users' rules hold in each state, whatever values their own variables have."""
-        terms = []
-        for k in range(self.steps + 1):
-            self._unrolling.system.deadline.check()
-            terms += [rule_term(rule, self, k) for rule in self._unrolling.system.rules.custom]
-        ctx = self._ctx or z3.main_ctx()
-        claim = z3.And([term if term.ctx == ctx else term.translate(ctx) for term in terms], ctx)
-        free = [each for each in _constants(claim) if not self._unrolling.owns(each.decl().name())]
-        return z3.ForAll(free, claim) if free else claim
 
 
 class Run(RunView):
@@ -96,7 +39,7 @@ class Run(RunView):
             *system.fluents,
             *system.actions,
         ]
-        tag = _digest([*parts, *(term for block in blocks for term in block.constraints)])
+        tag = digest([*parts, *(term for block in blocks for term in block.constraints)])
         super().__init__(Unrolling(system, f"_{tag}"), steps, ctx)
         self._system = system
 
@@ -172,23 +115,6 @@ class Run(RunView):
             solver.add(term)
             script = solver.to_smt2()
         return SmtLibParser().get_script(StringIO(script)).get_last_formula()
-
-
-def _digest(parts: Iterable[str]) -> str:
-    return sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:8]
-
-
-def _constants(term: z3.ExprRef) -> list[z3.ExprRef]:
-    """The free variables of a term."""
-    seen: dict[int, z3.ExprRef] = {}
-    pending = [term]
-    while pending:
-        if (part := pending.pop()).get_id() not in seen:
-            seen[part.get_id()] = part
-            pending += part.children()
-    return [
-        part for part in seen.values() if z3.is_const(part) and part.decl().kind() == z3.Z3_OP_UNINTERPRETED
-    ]
 
 
 def _read(model: Any, variables: Sequence[Term]) -> list[Any]:

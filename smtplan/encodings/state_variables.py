@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from fractions import Fraction
 
 from smtplan.encodings.blocks import NOW, Block
 from smtplan.encodings.derived import DerivedFrame
 from smtplan.encodings.grounding import GroundTask
-from smtplan.encodings.invariants.kinds import Acyclic, Group, Implication, Signature
+from smtplan.encodings.invariants.kinds import Acyclic, Group, Implication, Invariant, Signature
 from smtplan.encodings.translator import UNDEFINED, Number
 from smtplan.pddl.formulas import Fact
 from smtplan.pddl.interpreter import State
 from smtplan.solver.budget import Deadline
 from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, implication, negation, real
-
-if TYPE_CHECKING:
-    from smtplan.encodings.invariants.kinds import Invariant
 
 
 class StateVariables:
@@ -54,8 +51,11 @@ class StateVariables:
     def describe(self, state: State) -> list[Term]:
         """The literals and equations that say "this is the state"."""
         terms = [term if fact in state.facts else negation(term) for fact, term in self.atoms.items()]
-        for fluent, (value, defined) in self.numbers.items():
-            known = state.values.get(fluent)
+        return terms + self.having([state.values.get(fluent) for fluent in self.numbers])
+
+    def having(self, values: Sequence[Fraction | None]) -> list[Term]:
+        terms = []
+        for known, (value, defined) in zip(values, self.numbers.values(), strict=True):
             terms += [negation(defined)] if known is None else [defined, f"(= {value} {real(known)})"]
         return terms
 

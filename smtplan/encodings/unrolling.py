@@ -6,6 +6,7 @@ run of at most k.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import TypeAlias
@@ -38,7 +39,7 @@ class Unrolling:
 
     def owns(self, name: str) -> bool:
         """Whether a variable is one of this run's. Those that stand for an undefined value are not."""
-        return name.endswith(self._tag) and not name.startswith(ANYTHING)
+        return bool(re.fullmatch(rf"(?!{ANYTHING})[a-z]+\d*_\d+{self._tag}", name))
 
     def holds(self, condition: Condition, k: int) -> Term:
         return self.at(self._condition(condition), k)
@@ -65,10 +66,16 @@ class Unrolling:
 
     def layer(self, k: int) -> Iterator[str]:
         """The same in SMT-LIB, a few lines at a time."""
-        return (self.at(text, time) for block, time in self.blocks(k) for text in block.commands())
+        return self.commands(self.blocks(k))
+
+    def commands(self, blocks: Iterable[tuple[Block, int]]) -> Iterator[str]:
+        for block, k in blocks:
+            for text in block.commands():
+                self.system.deadline.check()
+                yield self.at(text, k)
 
     def rules(self, steps: int) -> tuple[Block, Term]:
-        """The term for "a run of at most `steps` keeps the rules", and its definitions, to stamp out there."""
+        """The term for "a run of at most `steps` keeps the rules", with its definitions at that state."""
 
         def leaf(formula: temporal.Now | temporal.Took, k: int) -> Term:
             if isinstance(formula, temporal.Now):
@@ -80,13 +87,15 @@ class Unrolling:
         encoder = RuleEncoder(block, reached, leaf)
         return block, self.at(conjunction([encoder.holds(rule) for rule in self._rules]), steps)
 
-    def script(self, steps: int, *claims: Term) -> Iterator[str]:
+    def script(
+        self, steps: int, *claims: Term, definitions: Iterable[tuple[Block, int]] = ()
+    ) -> Iterator[str]:
         """A whole standard script: a run of at most so many steps keeps the rules and meets the claims."""
         yield f"(set-logic {self.system.logic})\n"
         for k in range(steps + 1):
             yield from self.layer(k)
         block, kept = self.rules(steps)
-        yield from (self.at(text, steps) for text in block.commands())
+        yield from self.commands([(block, steps), *definitions])
         yield from (f"(assert {claim})\n" for claim in (kept, *claims) if claim != TRUE)
         yield "(check-sat)\n"
 

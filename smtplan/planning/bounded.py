@@ -20,7 +20,7 @@ class Unrolled:
     """A solver of its own that holds the first layers of an unrolling."""
 
     def __init__(self, system: TransitionSystem, deadline: Deadline) -> None:
-        self.unrolling, self._deadline = Unrolling(system, "_"), deadline
+        self.unrolling, self._deadline = Unrolling(system, "_smt"), deadline
         # A used context would answer alike, but perhaps with another plan.
         self.session = Session()
         self.steps = -1
@@ -74,6 +74,7 @@ class Deepening:
         self.solver = Unrolled(system, deadline)
         self.refuted = -1  # no plan has this many steps or fewer
         self._asked = -1
+        self._custom = bool(system.rules.custom)
 
     def advance(self, effort: int | None = None) -> list[Step] | None:
         """Work on the next length. None if there is no plan that long, or if `effort` did not suffice."""
@@ -85,7 +86,7 @@ class Deepening:
             return self.solver.plan()
         if answer is False:
             self.refuted = steps
-            self.solver.send([f"(assert (not plan{steps}))"])
+            self.solver.send(["(pop)" * self._custom, f"(assert (not plan{steps}))"])
         return None
 
     def exclude(self, plan: Sequence[Step]) -> None:
@@ -98,9 +99,14 @@ class Deepening:
         self._asked = steps
         solver.extend(steps)
         definitions, kept = unrolling.rules(steps)
-        solver.send(unrolling.at(text, steps) for text in definitions.commands())
+        solver.send(unrolling.commands([(definitions, steps)]))
         solver.send([f"(declare-fun plan{steps} () Bool)"])
         self._require(conjunction((unrolling.reached(steps), unrolling.goal(steps), kept)))
+        if self._custom:
+            from smtplan.encodings.run_view import user_rules_script
+
+            # In a scope, since each length declares the user's own symbols anew.
+            solver.send(["(push)", user_rules_script(unrolling, steps, f"plan{steps}")])
 
     def _require(self, term: Term) -> None:
         self.solver.send([f"(assert {implication(f'plan{self._asked}', term)})"])

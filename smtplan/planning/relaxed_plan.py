@@ -34,6 +34,10 @@ class Trap(NamedTuple):
     true: tuple[int, ...]
     unmet: tuple[Compare, ...]
 
+    def holds(self, position: Position) -> bool:
+        atoms_fit = position.true.issuperset(self.true) and position.true.isdisjoint(self.false)
+        return atoms_fit and not any(map(position.compares, self.unmet))
+
 
 class RelaxedPlanner:
     def __init__(self, space: StateSpace, deadline: Deadline) -> None:

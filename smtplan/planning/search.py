@@ -26,10 +26,8 @@ class Search:
         self.work = 0  # a repeatable measure of the time spent, very roughly in microseconds
         self._bytes = 0
         self._node_bytes = 400 + len(space.ground.facts) // 7 + 30 * len(space.fluents)
-        self._step_work = 5 + 10 * len(space.fluents)
         if space.start.pending is not None:
             self._node_bytes += 1000
-            self._step_work += 200
 
     def __iter__(self) -> Iterator[Position]:
         """Visits the states, each once."""
@@ -48,7 +46,7 @@ class Search:
     def _fresh(self, position: Position, operator: int) -> Node | None:
         """The node that the operator leads to, if it was not met before."""
         self._deadline.check()
-        self.work += self._step_work
+        self.work += self.space.step_work
         node = position.after(operator)
         if node is None or node in self.parents:
             return None
@@ -73,7 +71,7 @@ class BreadthFirst(Search):
             self._deadline.check()
             node, self.depth = queue.popleft()
             yield (position := self.space.at(node))
-            self.work += self.space.unpacking_work
+            self.work += self.space.visit_work
             for operator in sorted(position.applicable()):
                 if (child := self._fresh(position, operator)) is not None:
                     queue.append((child, self.depth + 1))
@@ -105,7 +103,7 @@ class Greedy(Search):
         node: Node | None = self.space.start
         while node is not None:
             yield (position := self.space.at(node))
-            self.work += self.space.unpacking_work + self.planner.size // 8
+            self.work += self.space.visit_work + self.planner.size // 8
             if (estimate := self.planner.estimate(position)) is None:
                 self.dead_ends.append(node)
             else:

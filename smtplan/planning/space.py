@@ -47,7 +47,9 @@ class StateSpace:
         self.fluents = ground.relevant_fluents([goal, *(rule.formula for rule in rules)])
         self._arithmetic = _arithmetic(task, self.fluents)
         self._watchers = _watchers(ground.operators, deadline)
-        self.unpacking_work = 20 + len(ground.operators) // 30 + 2 * sum(map(len, ground.strata))
+        # Roughly the microseconds to find a node's operators, and to take one.
+        self.visit_work = 20 + len(ground.operators) // 30 + 2 * sum(map(len, ground.strata))
+        self.step_work = 5 + 10 * len(self.fluents) + 200 * bool(rules)
         start = start or ground.start
         bits = _bits(ground.numbers[fact] for fact in start.facts if fact in ground.numbers)
         node = Node(bits, tuple(map(start.values.get, self.fluents)))
@@ -118,6 +120,10 @@ class Position:
             if true.issuperset(needs) and operators[number].precondition.met(true, compares)
         ]
 
+    def allows(self, number: int) -> bool:
+        precondition = self._space.ground.operators[number].precondition
+        return self.node.pending != temporal.BROKEN and precondition.met(self.true, self.compares)
+
     def after(self, number: int) -> Node | None:
         """Where an operator whose precondition holds leads, or None if its numeric effects fail."""
         space, (bits, values, pending, _) = self._space, self.node
@@ -139,11 +145,6 @@ class Position:
             return None
         except InputError as error:
             raise _number_too_large() from error
-
-    def successors(self) -> Iterator[tuple[int, Node]]:
-        for number in sorted(self.applicable()):
-            if (node := self.after(number)) is not None:
-                yield number, node
 
 
 def _number_too_large() -> Undecided:

@@ -1,0 +1,39 @@
+"""The script that `smtplan encode` prints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from smtplan.encodings.blocks import NEXT, NOW
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.system import TransitionSystem
+from smtplan.encodings.unrolling import Unrolling
+from smtplan.encodings.verifier import Spec, read_spec
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
+from smtplan.pddl.writer import write_fact
+from smtplan.solver.budget import Deadline
+
+
+def planning_script(
+    domain: DomainInput, problem: ProblemInput, steps: int, spec: Spec, legend: bool, deadline: Deadline
+) -> Iterator[str]:
+    """Satisfiable exactly when a plan of at most so many steps exists. It comes a few lines at a time."""
+    task = read_task(domain, problem)
+    require_certain_start(task, "encode")
+    system = TransitionSystem(GroundTask(task, deadline), deadline, rules=read_spec(task, spec))
+    if legend:
+        yield from _legend(system)
+    unrolling = Unrolling(system)
+    yield from unrolling.script(steps, unrolling.goal(steps))
+
+
+def _legend(system: TransitionSystem) -> Iterator[str]:
+    yield "; K stands for a state, or for the step that leads to it. State 0 is the initial state.\n"
+    meanings = [
+        *((name, write_fact(fact)) for fact, name in system.state.atoms.items()),
+        *((number.value, write_fact(fluent)) for fluent, number in system.state.numbers.items()),
+        *zip(system.relation.taken, system.actions, strict=True),
+    ]
+    for name, meaning in meanings:
+        # Escaped, so that no name can end the comment or steer a terminal.
+        yield f"; {name.rstrip(NOW + NEXT)}_K {meaning.encode('unicode_escape').decode()}\n"

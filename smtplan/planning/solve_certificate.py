@@ -1,0 +1,115 @@
+"""The certificate of `solve`: a plan to replay, a bound that no plan is within, or why there is no plan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants import evidence, refutation
+from smtplan.encodings.invariants.kinds import Invariant
+from smtplan.encodings.plan_slice import PlanSlice
+from smtplan.encodings.system import TransitionSystem
+from smtplan.encodings.unrolling import Unrolling
+from smtplan.encodings.verifier import Rules, read_spec
+from smtplan.pddl.diagnostics import counted
+from smtplan.pddl.limits import MAX_STEPS
+from smtplan.pddl.model import Task
+from smtplan.pddl.plans import plan_for
+from smtplan.pddl.reader import read_task, require_certain_start
+from smtplan.pddl.source import Source
+from smtplan.pddl.steps import Step
+from smtplan.pddl.writer import write_domain, write_problem, write_rule
+from smtplan.planning import exhaustion
+from smtplan.planning.findings import Proof
+from smtplan.planning.solution import Solution, replayed
+from smtplan.solver.budget import Deadline
+from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
+from smtplan.solver.smtlib import negation
+
+
+def certify(
+    folder: Folder,
+    task: Task,
+    rules: Rules,
+    result: Solution,
+    proof: Proof | None,
+    invariants: Sequence[Invariant],
+) -> None:
+    inputs = {"domain.pddl": write_domain(task.domain), "problem.pddl": write_problem(task.problem)}
+    if added := rules.in_pddl()[len(task.rules) :]:
+        inputs["spec.pddl"] = "".join(f"{write_rule(rule)}\n" for rule in added)
+    if result.plan is not None:
+        inputs["plan.txt"] = f"{result.plan}\n"
+    bound = result.no_plan_within if result.shortest or result.reason == "bound" else None
+    claim: dict[str, Any] = {
+        "statement": _statement(task, bool(added), result.solvable, result.plan, bound),
+        "solvable": result.solvable,
+        "no_plan_within": bound,
+    }
+    if bound is not None:
+        claim["invariants"] = evidence.to_json(invariants)
+    if proof is not None:
+        claim["proof"] = {"by": proof.reason, **proof.evidence}
+    write_certificate(folder, "solve", inputs, claim, derive)
+
+
+def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> list[Obligation]:
+    task = read_task(inputs["domain.pddl"], inputs["problem.pddl"])
+    require_certain_start(task, "solve")
+    rules = read_spec(task, inputs.get("spec.pddl"))
+    solvable, bound = claim["solvable"], claim["no_plan_within"]
+    if not (bound is None or (type(bound) is int and 0 <= bound <= MAX_STEPS)):
+        raise Rejected("its bound is not a number of steps")
+    plan = plan_for(task, inputs["plan.txt"], strict=True) if solvable else None
+    if claim["statement"] != _statement(task, "spec.pddl" in inputs, solvable, plan, bound):
+        raise Rejected("its statement is not what the rest of it claims")
+    if solvable is False:
+        return _no_plan(task, rules, claim["proof"], deadline)
+    found = [] if plan is None else [_plan_works(task, rules, plan)]
+    if bound is not None:
+        found += _none_within(
+            task, rules, bound, evidence.from_json(task.domain, claim["invariants"]), deadline
+        )
+    return found
+
+
+def _statement(
+    task: Task, spec: bool, solvable: object, plan: Sequence[Step] | None, bound: int | None
+) -> str:
+    if solvable is False:
+        fact = "no plan"
+    elif solvable is None and bound is not None:
+        fact = f"no plan of at most {counted(bound, 'step')}"
+    elif solvable is True and plan is not None and bound in (None, len(plan) - 1):
+        fact = f"a plan of {counted(len(plan), 'step')}{', and none shorter' * (bound is not None)}"
+    else:
+        raise Rejected("the parts of its claim do not fit together")
+    return f"The problem {task.problem.name}{', with the rules in spec.pddl,' * spec} has {fact}."
+
+
+def _plan_works(task: Task, rules: Rules, plan: Sequence[Step]) -> Obligation:
+    if replayed(task, plan, rules.temporal) is None:
+        raise Rejected("the replay finds its plan invalid")
+    run = PlanSlice(task, plan, history=True)
+    fails = negation(run.succeeds(rules.temporal))
+    return Obligation("no-failure", f"(set-logic ALL)\n{run.script}\n(assert {fails})\n(check-sat)\n")
+
+
+def _none_within(
+    task: Task, rules: Rules, bound: int, invariants: Sequence[Invariant], deadline: Deadline
+) -> list[Obligation]:
+    unrolling = Unrolling(
+        TransitionSystem(GroundTask(task, deadline), deadline, rules=rules, invariants=invariants)
+    )
+    script = "".join(unrolling.script(bound, unrolling.goal(bound)))
+    return [*evidence.obligations(task, invariants), Obligation(f"no-plan-within-{bound}", script)]
+
+
+def _no_plan(task: Task, rules: Rules, proof: Mapping[str, Any], deadline: Deadline) -> list[Obligation]:
+    match proof["by"]:
+        case "invariant":
+            return refutation.obligations(task, task.problem.goal, proof, deadline)
+        case "exhausted":
+            return exhaustion.obligations(task, rules.temporal, deadline)
+    raise Rejected("it names no known kind of proof")
