@@ -6,13 +6,17 @@ from collections import Counter
 
 import pytest
 
+import smtplan
+from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import refutation
 from smtplan.encodings.invariants.kinds import Acyclic
 from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.invariants.pairs import ground_pairs
-from smtplan.pddl.formulas import And, atom_of
+from smtplan.pddl.formulas import And, Not, atom_of
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.reader import read_condition
+from smtplan.pddl.writer import write
+from smtplan.planning.unreachability import Induction, Sought, obligations
 from smtplan.solver.budget import Deadline
 from smtplan.solver.second_solver import cvc5_satisfiable
 from tests.random_tasks import explored_task, random_condition, random_features
@@ -86,3 +90,43 @@ def test_only_unreachable_conditions_are_refuted_and_cvc5_agrees(with_pairs, see
             for obligation in refutation.obligations(task, condition, proof, FOREVER, unless=unless):
                 assert not cvc5_satisfiable(obligation.script, FOREVER), (seed, obligation.name)
     assert min(outcomes[frozenset], outcomes[refutation.Refutation]) > 5
+
+
+def formulas(rng, task, states):
+    """Random conditions, which mostly fail at once, and denials of facts, which fail late or never."""
+    yield random_condition(rng, task)
+    facts = sorted({fact for state in states for fact in state.facts} - task.problem.init)
+    for size in (2, 3):
+        yield write(Not(And(tuple(map(atom_of, rng.sample(facts, min(size, len(facts))))))))
+
+
+def test_prove_agrees_with_exhaustive_search(tmp_path, seeds=range(30)):
+    reasons = Counter()
+    for seed in seeds:
+        rng, task, states = explored(seed)
+        for formula in formulas(rng, task, states):
+            condition = read_condition(task, formula)
+            breaking = [len(plan) for state, plan in states.items() if not state.holds(condition)]
+            result = smtplan.prove(task.domain, task.problem, formula, timeout=None, certificate=tmp_path)
+            reasons[result.reason] += 1
+            assert result.holds == (not breaking), (seed, formula)
+            assert result.holds or (result.shortest and len(result.plan) == min(breaking)), (seed, formula)
+            assert smtplan.recheck(tmp_path).accepted, (seed, formula)
+    assert reasons.keys() >= {"invariants", "counterexample", "exhaustion"}
+
+
+def test_induction_proves_only_what_is_true_and_cvc5_agrees(seeds=range(20)):
+    depths = Counter()
+    for seed in seeds:
+        rng, task, states = explored(seed)
+        for formula in formulas(rng, task, states):
+            sought = Sought(read_condition(task, formula), true=False)
+            breaking = [len(plan) for state, plan in states.items() if not state.holds(sought.condition)]
+            induction = Induction(GroundTask(task, FOREVER), sought, (), None, FOREVER)
+            proof = induction.advance() or induction.advance() or induction.advance()
+            if proof:
+                depths[proof["depth"]] += 1
+                assert not breaking or min(breaking) < proof["depth"], (seed, formula)
+                scripts = [each.script for each in obligations(task, sought, proof, FOREVER)]
+                assert any(cvc5_satisfiable(script, FOREVER) for script in scripts) == bool(breaking), seed
+    assert len(depths) > 1

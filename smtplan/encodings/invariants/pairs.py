@@ -61,6 +61,10 @@ class Pairs:
             return fact in self.ground.always
         return None if self._open >> 2 * number & 1 else bool(self._possible >> 2 * number & 1)
 
+    def constants(self) -> Iterator[Clause]:
+        """The clauses of one literal, about `facts`."""
+        return (((fact, value),) for fact in self.facts if (value := self.constant(fact)) is not None)
+
     def clauses(self) -> Iterator[Clause]:
         """Each clause of two literals, but for those that follow from a constant."""
         for literal in _bits(self._open):

@@ -1,0 +1,83 @@
+"""The certificate of `prove`: a proof that no state breaks the formula, or a plan that does."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants import evidence
+from smtplan.encodings.invariants.kinds import Invariant
+from smtplan.encodings.plan_slice import PlanSlice
+from smtplan.encodings.unrolling import Unrolling
+from smtplan.pddl.diagnostics import counted
+from smtplan.pddl.formulas import Condition
+from smtplan.pddl.interpreter import State, trace
+from smtplan.pddl.model import Task
+from smtplan.pddl.plans import Plan, plan_for
+from smtplan.pddl.reader import read_condition, read_task, require_certain_start
+from smtplan.pddl.source import Source
+from smtplan.pddl.writer import write, write_domain, write_problem
+from smtplan.planning import unreachability
+from smtplan.planning.proving import Theorem
+from smtplan.planning.unreachability import Proof, Sought, impossible
+from smtplan.solver.budget import Deadline
+from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
+from smtplan.solver.smtlib import conjunction, negation
+
+
+def certify(
+    folder: Folder, task: Task, result: Theorem, proof: Proof, invariants: Sequence[Invariant]
+) -> None:
+    inputs = {
+        "domain.pddl": write_domain(task.domain),
+        "problem.pddl": write_problem(task.problem),
+        "formula.pddl": f"{result.formula}\n",
+    }
+    shortest = bool(result.shortest)
+    claim = {"statement": _statement(task, result.formula, result.plan, shortest), "holds": result.holds}
+    if result.plan is None:
+        claim |= {"proof": proof}
+    else:
+        inputs["plan.txt"] = f"{result.plan}\n"
+        claim |= {"shortest": shortest, "invariants": evidence.to_json(invariants if shortest else ())}
+    write_certificate(folder, "prove", inputs, claim, derive)
+
+
+def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> list[Obligation]:
+    task = read_task(inputs["domain.pddl"], inputs["problem.pddl"])
+    require_certain_start(task, "prove")
+    formula = read_condition(task, inputs["formula.pddl"])
+    plan = None if claim["holds"] else plan_for(task, inputs["plan.txt"], strict=True)
+    if claim["statement"] != _statement(task, write(formula), plan, plan is not None and claim["shortest"]):
+        raise Rejected("its statement is not what its files show")
+    sought = Sought(formula, true=False)
+    if plan is None:
+        return unreachability.obligations(task, sought, claim["proof"], deadline)
+    found = [_breaks(task, formula, plan)]
+    if claim["shortest"] and plan:
+        invariants = evidence.from_json(task.domain, claim["invariants"])
+        run = Unrolling(sought.system(GroundTask(task, deadline), deadline, invariants))
+        found += evidence.obligations(task, invariants)
+        found.append(impossible("none-shorter", run, len(plan) - 1, run.goal(len(plan) - 1)))
+    return found
+
+
+def _breaks(task: Task, formula: Condition, plan: Plan) -> Obligation:
+    states = trace(State.initial(task), plan)
+    if len(states) <= len(plan):
+        raise Rejected(f"step {len(states)} of its plan cannot be taken")
+    if states[-1].holds(formula):
+        raise Rejected("the formula holds after its plan")
+    run = PlanSlice(task, plan)
+    claim = conjunction([*run.applicable, negation(run.at(len(plan)).condition(formula))])
+    script = f"(set-logic ALL)\n{run.script}\n(assert {claim})\n(check-sat)\n"
+    return Obligation("counterexample", script, satisfiable=True)
+
+
+def _statement(task: Task, formula: str, plan: Plan | None, shortest: bool) -> str:
+    subject = f"For the problem {task.problem.name}, {formula}"
+    if plan is None:
+        return f"{subject} holds in every reachable state."
+    return (
+        f"{subject} fails after a plan of {counted(len(plan), 'step')}{', and no sooner' * bool(shortest)}."
+    )

@@ -1,0 +1,179 @@
+"""Proofs that no reachable state is of some kind, and what a certificate needs to check each.
+
+A proof is a JSON value. Its "method" is "invariants", "induction" or "exhaustion". None looks at rules,
+which can only make fewer states reachable.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeAlias
+
+from smtplan.encodings.blocks import Block
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants import evidence, refutation
+from smtplan.encodings.invariants.kinds import Invariant
+from smtplan.encodings.invariants.pairs import Pairs
+from smtplan.encodings.system import TransitionSystem
+from smtplan.encodings.unrolling import Unrolling
+from smtplan.pddl.formulas import TRUE, Condition
+from smtplan.pddl.model import Task
+from smtplan.planning.bounded import Unrolled
+from smtplan.planning.search import BreadthFirst
+from smtplan.planning.space import StateSpace
+from smtplan.solver.budget import Deadline
+from smtplan.solver.certificate import Obligation, Rejected
+from smtplan.solver.smtlib import TRUE as ALWAYS
+from smtplan.solver.smtlib import Term, conjunction, disjunction, negation
+
+Proof: TypeAlias = dict[str, Any]
+
+EXHAUSTION: Proof = {"method": "exhaustion"}
+"""A search has visited every reachable state. A certificate lists them again."""
+
+
+class Sought(NamedTuple):
+    """The states in which a condition is true, or else those in which it is false or undefined."""
+
+    condition: Condition
+    true: bool = True
+
+    def posed(self) -> tuple[Condition, Condition | None]:
+        """As the `condition` and `unless` of a refutation."""
+        return (self.condition, None) if self.true else (TRUE, self.condition)
+
+    def system(
+        self,
+        ground: GroundTask,
+        deadline: Deadline,
+        invariants: Sequence[Invariant] = (),
+        pairs: Pairs | None = None,
+        *,
+        any_start: bool = False,
+    ) -> TransitionSystem:
+        """A system that has these states as its goal."""
+        system = TransitionSystem(
+            ground, deadline, goal=self.condition, invariants=invariants, any_start=any_start
+        )
+        if not self.true:
+            system.goal = negation(system.goal)
+        for clause in (*pairs.constants(), *pairs.clauses()) if pairs else ():
+            terms = [(system.state.fact(fact), value) for fact, value in clause]
+            system.state.block.require(
+                disjunction(term if value else negation(term) for term, value in terms)
+            )
+        return system
+
+
+def by_invariants(found: refutation.Refutation) -> Proof:
+    return {"method": "invariants", **found.to_json()}
+
+
+class Induction:
+    """The step of k-induction: `depth` distinct states that are not sought never lead to one that is.
+
+    If no run of fewer than `depth` steps reaches a sought state either, then none does, since the shortest
+    would end in just such states. That base case is the caller's to establish.
+    """
+
+    def __init__(
+        self,
+        ground: GroundTask,
+        sought: Sought,
+        invariants: Sequence[Invariant],
+        pairs: Pairs | None,
+        deadline: Deadline,
+    ) -> None:
+        self.solver = Unrolled(sought.system(ground, deadline, invariants, pairs, any_start=True), deadline)
+        self._premises = {"invariants": evidence.to_json(invariants), "pairs": pairs is not None}
+        self.depth = 1
+
+    def advance(self, effort: int | None = None) -> Proof | None:
+        """A proof if the step holds at `depth`. If it fails within `effort`, `depth` grows."""
+        solver, unrolling, depth = self.solver, self.solver.unrolling, self.depth
+        if solver.steps < depth:
+            solver.extend(depth)
+            solver.send(f"(assert {term})" for term in _path_to(unrolling, depth))
+            solver.send([f"(declare-fun end{depth} () Bool)(assert (= end{depth} {unrolling.goal(depth)}))"])
+        answer = solver.satisfiable([f"end{depth}"], effort)
+        if answer:
+            self.depth += 1
+        return {"method": "induction", "depth": depth, **self._premises} if answer is False else None
+
+
+def _path_to(unrolling: Unrolling, k: int) -> list[Term]:
+    """Step k leaves a state that is not sought, for one that the run has not been in."""
+    names = unrolling.system.state.names
+    differs = (
+        disjunction(f"(not (= {unrolling.at(name, earlier)} {unrolling.at(name, k)}))" for name in names)
+        for earlier in range(k)
+    )
+    return [negation(unrolling.goal(k - 1)), unrolling.reached(k), *differs]
+
+
+def obligations(task: Task, sought: Sought, proof: Proof, deadline: Deadline) -> list[Obligation]:
+    """Raises `Rejected`, or `Undecided` if the time runs out."""
+    match proof["method"]:
+        case "invariants":
+            condition, unless = sought.posed()
+            return refutation.obligations(task, condition, proof, deadline, unless=unless)
+        case "induction":
+            return _of_induction(GroundTask(task, deadline), sought, proof, deadline)
+        case "exhaustion":
+            return _of_exhaustion(GroundTask(task, deadline), sought, deadline)
+    raise Rejected("its method of proof is unknown")
+
+
+def _of_induction(ground: GroundTask, sought: Sought, proof: Proof, deadline: Deadline) -> list[Obligation]:
+    depth = proof["depth"]
+    if depth < 1:
+        raise Rejected("an induction has a depth of at least 1")
+    invariants = evidence.from_json(ground.task.domain, proof["invariants"])
+    pairs = Pairs(ground, deadline) if proof["pairs"] else None
+    base = Unrolling(sought.system(ground, deadline, invariants, pairs))
+    step = Unrolling(sought.system(ground, deadline, invariants, pairs, any_start=True))
+    path = [term for k in range(1, depth + 1) for term in _path_to(step, k)]
+    return [
+        *evidence.obligations(ground.task, invariants),
+        *(pairs.obligations(deadline) if pairs else ()),
+        impossible("base-case", base, depth - 1, base.goal(depth - 1)),
+        impossible("inductive-step", step, depth, *path, step.goal(depth)),
+    ]
+
+
+def _of_exhaustion(ground: GroundTask, sought: Sought, deadline: Deadline) -> list[Obligation]:
+    """The states that a search finds include the start, are closed under steps, and are not sought."""
+    system = sought.system(ground, deadline, any_start=True)
+    positions = BreadthFirst(StateSpace(ground, deadline, goal=sought.condition), deadline)
+    listed = _any_of((system.state.describe(each.state) for each in positions), system.state.block)
+    run = Unrolling(system)
+    start = conjunction(system.state.describe(ground.start))
+    return [
+        impossible("start-is-listed", run, 0, run.at(start, 0), negation(run.at(listed, 0))),
+        impossible("list-is-closed", run, 1, run.at(listed, 0), negation(run.at(listed, 1))),
+        impossible("none-is-sought", run, 0, run.at(listed, 0), run.goal(0)),
+    ]
+
+
+def _any_of(states: Iterable[Sequence[Term]], block: Block) -> Term:
+    """A disjunction of conjunctions as a decision diagram: a trie whose equal branches are shared."""
+    children: list[dict[Term, int]] = [{}]
+    for terms in states:
+        node = 0
+        for term in terms:
+            node = children[node].setdefault(term, len(children))
+            if node == len(children):
+                children.append({})
+    named = cache(partial(block.define, "Bool"))
+    rest = [ALWAYS] * len(children)
+    for node in reversed(range(len(children))):
+        if children[node]:
+            rest[node] = named(
+                disjunction(conjunction((t, rest[c])) for t, c in sorted(children[node].items()))
+            )
+    return rest[0]
+
+
+def impossible(name: str, unrolling: Unrolling, steps: int, *claims: Term) -> Obligation:
+    return Obligation(name, "".join(unrolling.script(steps, *claims)))
