@@ -41,7 +41,9 @@ def as_domain(name: str) -> DomainInput:
 
 def input_argument(name: str, required: bool = True) -> Callable[[_Command], _Command]:
     return click.argument(
-        name, required=required, callback=lambda _, __, value: value and as_input(value, name)
+        name,
+        required=required,
+        callback=lambda _, __, value: None if value is None else as_input(value, name),
     )
 
 

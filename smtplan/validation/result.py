@@ -80,7 +80,7 @@ class Validation(Result):
         elif not self.plan:
             yield "It has no steps."
         if self.start is not None:
-            yield f"It fails from the allowed start in which {' '.join(self.start)}."
+            yield f"It fails from this allowed start: {' '.join(self.start)}."
         yield self._fault() + (":" if self.unmet else ".")
         yield from (f"- {self._describe(unmet)}" for unmet in self.unmet[:_MOST_CONDITIONS_SHOWN])
         if len(self.unmet) > _MOST_CONDITIONS_SHOWN:

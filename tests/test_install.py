@@ -1,0 +1,34 @@
+"""Each way to install gives a working command outside the checkout."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.examples import BW_RAND_6, RENAMED, ROOT, VALID_PLAN
+
+pytestmark = pytest.mark.install
+
+
+def run(*command, cwd=None):
+    return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    environment = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", environment)
+    return environment / "bin"
+
+
+@pytest.mark.parametrize("source", ["folder", "wheel", "git"])
+def test_install(scripts, source, tmp_path):
+    run(scripts / "pip", "uninstall", "--yes", "smtplan")
+    if source == "wheel":
+        run(scripts / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+    targets = {"folder": [ROOT], "wheel": tmp_path.glob("*.whl"), "git": [f"git+{ROOT.as_uri()}"]}
+    run(scripts / "pip", "install", *targets[source])
+    for command, *files in [("validate", BW_RAND_6, VALID_PLAN), ("equiv", BW_RAND_6, RENAMED)]:
+        assert run(scripts / "smtplan", command, "blocksworld-4ops", *files, cwd=tmp_path)
+    assert "dataset" in run(scripts / "smtplan", "--help", cwd=tmp_path)
+    assert list(scripts.parent.glob("lib/*/site-packages/smtplan/py.typed"))
