@@ -102,7 +102,7 @@ class Database:
                 atoms.remove(atom)
                 stages.append(self._join(atom, query, columns))
             elif free := [name for name in query.types if name not in bound]:
-                objects = [(name,) for name in self._task.objects_of(query.types[free[0]])]
+                objects: list[Row] = [(name,) for name in self._task.objects_of(query.types[free[0]])]
                 stages.append(self._extension({(): objects}, picker([])))
                 columns.append(free[0])
             else:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
+from itertools import count
 from typing import TypeAlias
 
 from smtplan.encodings.guards import NEVER, GuardMaker
@@ -62,7 +63,8 @@ class Reachable:
     def __init__(self, start: State, deadline: Deadline, prune: bool) -> None:
         self._start, self._deadline, self._prune = start, deadline, prune
         self._static = start.task.domain.static_predicates
-        self._maker = GuardMaker(start, lambda f: f in start.facts if f[0] in self._static else 0, deadline)
+        self._maker = GuardMaker(start, self._number, deadline)
+        self._numbers = count()
         self._queries: dict[Query, tuple[set[Row], _Found]] = {}
         self._fresh: deque[Fact] = deque()
         self._instances = self._literals = 0
@@ -77,6 +79,10 @@ class Reachable:
         for axiom in start.task.domain.axioms:
             self._watch(axiom.parameters, axiom.body, partial(self._derive, axiom))
         self._explore()
+
+    def _number(self, fact: Fact) -> int | bool:
+        """Each mention of an atom that may change gets a number of its own, so that none contradict."""
+        return fact in self._start.facts if fact[0] in self._static else next(self._numbers)
 
     def _watch_action(self, action: Action) -> None:
         groups: dict[object, EffectGroup] = {((), TRUE): EffectGroup((), TRUE)}

@@ -1,4 +1,4 @@
-"""A set of explicit states as one formula: a decision diagram, which solvers follow far better than a list."""
+"""A set of states as one formula: a decision diagram, which solvers follow far better than a list."""
 
 from __future__ import annotations
 

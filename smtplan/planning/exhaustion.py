@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import prod
 
 from smtplan.encodings.blocks import NOW, Block
 from smtplan.encodings.grounding import GroundTask
-from smtplan.encodings.relation import ACTIVE
 from smtplan.encodings.state_sets import one_of
 from smtplan.encodings.system import TransitionSystem
 from smtplan.encodings.unrolling import Unrolling
@@ -24,7 +23,7 @@ _FEW_INSTANCES = 20_000  # up to so many, actions are not pruned, and the solver
 
 
 def obligations(task: Task, rules: Sequence[Rule], deadline: Deadline) -> list[Obligation]:
-    """Searches again. The rules' progress is replayed here, and the steps are left to the solver."""
+    """That the task has no plan. The search is run again, and with it the rules' progress."""
     ground = GroundTask(task, deadline, prune=_instances(task) > _FEW_INSTANCES)
     space = StateSpace(ground, deadline, rules=rules)
     search = Greedy(space, deadline)
@@ -32,34 +31,32 @@ def obligations(task: Task, rules: Sequence[Rule], deadline: Deadline) -> list[O
         raise Rejected("the search finds a plan")
     system = TransitionSystem(ground, deadline, fluents=space.fluents, any_start=True)
     dead = set(search.dead_ends)
-    alive = [node for node in search.parents if node not in dead]
-    trapped = disjunction(_described(trap, system) for trap in _traps(search, deadline))
-    unrolling = Unrolling(system)
+    return closed(system, [node for node in search.parents if node not in dead], _traps(search, deadline))
 
-    def impossible(
-        name: str, steps: int, *parts: tuple[int, Iterable[Node], Callable[[Term], Term]]
-    ) -> Obligation:
-        """Each part makes a claim about a state from "it is one of these nodes, or in a trap"."""
-        claims, definitions = [], []
-        for k, nodes, claim in parts:
-            block = Block("x", NOW, deadline)
-            listed = one_of((node[:2] for node in nodes), system.state, block)
-            claims.append(unrolling.at(claim(disjunction((listed, trapped))), k))
-            definitions.append((block, k))
-        return Obligation(name, "".join(unrolling.script(steps, *claims, definitions=definitions)))
 
-    start = conjunction(system.state.describe(ground.start))
-    going_on = (node for node in alive if node.pending != BROKEN)
-    ending = (node for node in alive if node.may_end)
+def closed(system: TransitionSystem, nodes: Collection[Node], traps: Iterable[Trap] = ()) -> list[Obligation]:
+    """The nodes and traps hold the start, no step leads out of them, and none meets the system's goal.
+
+    The system must have any start, and the fluents of the nodes.
+    """
+    run, trapped = Unrolling(system), disjunction(_described(trap, system) for trap in traps)
+
+    def listed(letter: str, some: Iterable[Node]) -> tuple[Block, Term]:
+        block = Block(letter, NOW, system.deadline)
+        return block, disjunction((one_of((node[:2] for node in some), system.state, block), trapped))
+
+    def impossible(name: str, definitions: list[tuple[Block, int]], *claims: Term) -> Obligation:
+        return Obligation(name, "".join(run.script(definitions[-1][1], *claims, definitions=definitions)))
+
+    every, met = listed("x", nodes)
+    going, goes_on = listed("y", (node for node in nodes if node.pending != BROKEN))
+    ending, may_end = listed("z", (node for node in nodes if node.may_end))
+    start = conjunction(system.state.describe(system.ground.start))
+    leaves = run.at(goes_on, 0), run.reached(1), negation(run.at(met, 1))
     return [
-        impossible("start-is-listed", 0, (0, alive, lambda listed: conjunction((start, negation(listed))))),
-        impossible(
-            "steps-stay-listed",
-            1,
-            (0, going_on, lambda listed: conjunction((listed, ACTIVE))),
-            (1, alive, negation),
-        ),
-        impossible("no-goal-is-listed", 0, (0, ending, lambda listed: conjunction((listed, system.goal)))),
+        impossible("start-is-listed", [(every, 0)], run.at(start, 0), negation(run.at(met, 0))),
+        impossible("list-is-closed", [(going, 0), (every, 1)], *leaves),
+        impossible("no-goal-is-listed", [(ending, 0)], run.at(may_end, 0), run.goal(0)),
     ]
 
 
@@ -80,7 +77,5 @@ def _traps(search: Greedy, deadline: Deadline) -> list[Trap]:
 
 def _described(trap: Trap, system: TransitionSystem) -> Term:
     atoms = list(system.state.atoms.values())
-    unmet = map(system.translator().condition, trap.unmet)
-    return conjunction(
-        [*(atoms[n] for n in trap.true), *map(negation, [*(atoms[n] for n in trap.false), *unmet])]
-    )
+    false = [*(atoms[number] for number in trap.false), *map(system.translator().condition, trap.unmet)]
+    return conjunction([*(atoms[number] for number in trap.true), *map(negation, false)])

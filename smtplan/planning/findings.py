@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,9 +12,8 @@ from smtplan.pddl.steps import Step
 class Proof(NamedTuple):
     """That there is no plan at all."""
 
-    reason: str  # invariant, induction or exhausted
     explanation: str
-    evidence: Mapping[str, Any] = {}  # in JSON's types, for a certificate
+    evidence: dict[str, Any]  # as `unreachability` has it
 
 
 @dataclass

@@ -8,6 +8,7 @@ and a negated derived atom is free. So a goal that the relaxation cannot reach i
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from heapq import heappop, heappush
 from math import inf
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from smtplan.pddl.formulas import Compare, Fact, Fluent, walk
 from smtplan.planning.space import Position, StateSpace
 from smtplan.solver.budget import Deadline
 
+_FAR = Fraction(10**100)  # and still a float
 _FREE = -1  # in place of an operator
 
 
@@ -195,4 +197,4 @@ def _awaited(formula: temporal.Formula, everywhere: bool = False) -> Iterator[te
 
 def _gap(position: Position, comparison: Compare) -> float:
     left, right = position.state.value(comparison.left), position.state.value(comparison.right)
-    return 0 if left is None or right is None else float(min(abs(left - right), 10**100))
+    return 0 if left is None or right is None else float(min(abs(left - right), _FAR))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from smtplan.encodings.grounding import GroundTask
-from smtplan.encodings.invariants import evidence, refutation
+from smtplan.encodings.invariants import evidence
 from smtplan.encodings.invariants.kinds import Invariant
 from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.system import TransitionSystem
@@ -20,9 +20,10 @@ from smtplan.pddl.reader import read_task, require_certain_start
 from smtplan.pddl.source import Source
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_domain, write_problem, write_rule
-from smtplan.planning import exhaustion
+from smtplan.planning import exhaustion, unreachability
 from smtplan.planning.findings import Proof
 from smtplan.planning.solution import Solution, replayed
+from smtplan.planning.unreachability import EXHAUSTION, Sought
 from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
 from smtplan.solver.smtlib import negation
@@ -50,7 +51,7 @@ def certify(
     if bound is not None:
         claim["invariants"] = evidence.to_json(invariants)
     if proof is not None:
-        claim["proof"] = {"by": proof.reason, **proof.evidence}
+        claim["proof"] = proof.evidence
     write_certificate(folder, "solve", inputs, claim, derive)
 
 
@@ -65,7 +66,9 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
     if claim["statement"] != _statement(task, "spec.pddl" in inputs, solvable, plan, bound):
         raise Rejected("its statement is not what the rest of it claims")
     if solvable is False:
-        return _no_plan(task, rules, claim["proof"], deadline)
+        if claim["proof"] == EXHAUSTION:
+            return exhaustion.obligations(task, rules.temporal, deadline)
+        return unreachability.obligations(task, Sought(task.problem.goal), claim["proof"], deadline)
     found = [] if plan is None else [_plan_works(task, rules, plan)]
     if bound is not None:
         found += _none_within(
@@ -104,12 +107,3 @@ def _none_within(
     )
     script = "".join(unrolling.script(bound, unrolling.goal(bound)))
     return [*evidence.obligations(task, invariants), Obligation(f"no-plan-within-{bound}", script)]
-
-
-def _no_plan(task: Task, rules: Rules, proof: Mapping[str, Any], deadline: Deadline) -> list[Obligation]:
-    match proof["by"]:
-        case "invariant":
-            return refutation.obligations(task, task.problem.goal, proof, deadline)
-        case "exhausted":
-            return exhaustion.obligations(task, rules.temporal, deadline)
-    raise Rejected("it names no known kind of proof")

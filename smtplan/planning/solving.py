@@ -65,8 +65,8 @@ def _outcome(portfolio: Portfolio, task: Task, rules: Rules) -> Solution:
         solvable=None, reason=reason, cause=cause, no_plan_within=_within(findings), warnings=task.warnings
     )
     if findings.proof is not None:
-        reason, cause, _ = findings.proof
-        return replace(result, solvable=False, reason=reason, cause=cause)
+        explanation, evidence = findings.proof
+        return replace(result, solvable=False, reason=evidence["method"], cause=explanation)
     plan = findings.plan
     if plan is None:
         return replace(result, reason="bound", cause=None) if findings.beyond_bound else result

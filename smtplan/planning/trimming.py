@@ -13,7 +13,7 @@ _MAX_WORK = 300_000
 
 
 def trimmed(space: StateSpace, plan: Sequence[Step], deadline: Deadline) -> list[Step]:
-    """Drop a step, with the later ones that then cannot be taken, whenever the rest still reaches the goal."""
+    """Drop a step, with the later ones that then cannot be taken, if the rest still reaches the goal."""
     operators, wanted = space.ground.operators, {(step.action, step.args): step for step in plan}
     numbers = {
         wanted[key]: n for n, each in enumerate(operators) if (key := (each.action.name, each.args)) in wanted
