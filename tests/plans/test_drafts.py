@@ -50,6 +50,8 @@ def test_the_last_draft_counts_even_if_cut_off(first, between, last):
         (f"{A}; {X}\n{B}", [A, X, B]),
         (f"1. {X}\n2. {Y}\n{NUMBERED}", STEPS),
         (f"{NUMBERED}\n1. {A}", [A]),
+        (f"1. {A}\n2. {X}\nNo, that is wrong.\n2. {B}\n3. {C}", [A, B, C]),
+        (f"Approach:\n1. Unstack b4 to free b1.\n2. Stack b1 on b2.\n\n{PLAN}", STEPS),
     ],
 )
 def test_only_restarted_numbering_breaks_a_run(text, expected):
@@ -103,6 +105,9 @@ def test_closing_prose_is_no_new_plan(plan, closing):
     "closing",
     [
         f"Then:\n{X}",
+        f"Then do {X} to finish the job.",
+        "  teleport b5",
+        json.dumps({"plan": STEPS, "corrected_plan": [X]}),
         f"And one more step: {B}",
         f"Note that we also need:\n{X}",
         f"Actually, the plan is {X}, {Y}.",

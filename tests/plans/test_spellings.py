@@ -74,6 +74,11 @@ LINES = [
     "{step}\nState:\n(holding b4)\n(clear b1)\n",
     "Thought: the tower is in the way.\nAction: {step}\nObservation: ok",
     '{{"action": "{bare}"}}',
+    "Step {n}: Move the top block\n{step}",
+    "{n}. {step} ({action} block {args})",
+    "{n}. {step} (frees b1)",
+    "{step}\n(the arm is now busy)",
+    "{n}\ufe0f\u20e3 {bare}",
 ]
 
 
@@ -201,6 +206,13 @@ NOT_STEPS = [
     "stack b5 on the table",
     "Move b5 to the table.",
     "...",
+    "(do nothing)",
+    "(no b5)",
+    "stacking b5 b3",
+    "we pick-up b5",
+    "b5 b3",
+    "(pick-up b5) zed",
+    "pick-up b5 and then undo that",
 ]
 
 
@@ -222,6 +234,9 @@ def test_what_looks_like_a_step_is_never_skipped(line, place, label):
         f"{A} (teleport z9) {B}",
         f"{A}, teleport b5, {B}",
         f"{A} with {B}",
+        f"{A}\n~~{B}~~",
+        f"{A}\nplease do {B}",
+        f"(unstack b4\n  b1)\n{B}",
         f"{A} (it is fine) (pick-up b9)",
         f"{A} - frees b1, (pick-up b9) - lifts b9",
         f"{A}\n\u2705 (pick-up b9)\n{B}",

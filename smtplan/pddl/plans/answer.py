@@ -9,14 +9,15 @@ from functools import cached_property
 from typing import Any
 
 from smtplan.pddl.plans.competition import verbatim
-from smtplan.pddl.plans.lines import Kind, Line, LineReader
+from smtplan.pddl.plans.content import Kind
+from smtplan.pddl.plans.lines import Line, LineReader
 from smtplan.pddl.plans.phrases import Form
 from smtplan.pddl.plans.structured import plan_in, step_text
 
 _THINKING = re.compile(
     r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>|\[(/?)think\]|<\|channel\|>(analysis|final)"
 )
-_TAG_NAME = r"(?:(?:final|query)[ _-]?)?(?:plan|answer|solution)"
+_TAG_NAME = r"(?:(?:final|query)[ _-]?)?(?:plan|answer|solution|output)"
 _START = rf"(?:start|begin)[ _-](?:of[ _-])?{_TAG_NAME}|{_TAG_NAME}[ _-](?:start|begin)"
 _END = rf"end[ _-](?:of[ _-])?{_TAG_NAME}|{_TAG_NAME}[ _-]end"
 _LANDMARK = re.compile(
@@ -139,7 +140,7 @@ class Scanner:
         if isinstance(value, dict):
             return _tagged(lines)
         # A list may also hold facts, objects, or the words of a single step.
-        has_action = any(self._reader.has_action(line.steps) for line in lines)
+        has_action = any(self._reader.vocabulary.has_action(line.steps) for line in lines)
         is_words = len(plan) > 1 and all(text.replace("-", "_").isidentifier() for text in plan)
         return lines if has_action and not is_words else None
 

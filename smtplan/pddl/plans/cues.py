@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from smtplan.pddl.plans.lines import Kind, Line
+from smtplan.pddl.plans.content import Kind
+from smtplan.pddl.plans.lines import Line
 
 
 class Cue(Enum):
@@ -41,7 +42,7 @@ _FOLLOWS = re.compile(
     r"|subgoal|state|result|effects?|thought|observation)\b|\bnow\b"
 )
 _SENTENCE_GOES_ON = re.compile(r"(?:would|is|are|was|cannot|can't|fails|does)\b")
-_AMENDS = re.compile(r"(?:wait|actually|oops|sorry|correction|no,|edit|update)\b")
+_AMENDS = re.compile(r"(?:wait|actually|oops|sorry|correction|no,|edit|update|then|next|finally|and|also)\b")
 
 
 def cue_in(gap: Sequence[Line]) -> Cue:

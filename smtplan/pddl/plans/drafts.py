@@ -11,10 +11,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from smtplan.pddl.plans.competition import verbatim
+from smtplan.pddl.plans.content import Kind
 from smtplan.pddl.plans.cues import Cue, amends, cue_in, is_one_sentence, promises_plan, retracts
-from smtplan.pddl.plans.lines import Kind, Line
+from smtplan.pddl.plans.lines import Line
 from smtplan.pddl.plans.phrases import Form
-from smtplan.pddl.plans.runs import Run, is_bare
+from smtplan.pddl.plans.runs import Run
 from smtplan.pddl.plans.vocabulary import is_sentence
 from smtplan.pddl.steps import Step
 
@@ -101,7 +102,9 @@ def _continues(draft: Draft, previous: Run, run: Run, cue: Cue) -> bool:
         return True
     shared = len(draft.distinct.intersection(steps))
     overlaps = steps[0] == draft.steps[0] or 2 * shared > min(len(draft.distinct), len(set(steps)))
-    return not overlaps and not _is_retelling(run.lines) and (cue is Cue.COMMENT or _is_title(run.before))
+    is_alike = (run.lines[0].form is Form.BRACKETS) == (draft.lines[0].form is Form.BRACKETS)
+    is_part = is_alike and not overlaps and not _is_retelling(run.lines)
+    return is_part and (cue is Cue.COMMENT or _is_title(run.before))
 
 
 def _is_title(gap: Sequence[Line]) -> bool:
@@ -142,13 +145,14 @@ def _is_commentary(draft: Draft, plan: Draft) -> bool:
 
 
 def _is_retelling(lines: Sequence[Line], line_for_line: bool = False) -> bool:
-    """Whether lines are mostly sentences about steps, such as "Put it down to free the arm"."""
-    loose = sum(
-        line.form in (Form.PARAPHRASE, Form.GUESS) and bool(line.text) and not is_bare(line) for line in lines
+    """Whether lines are mostly talk about steps, such as "Put it down to free the arm"."""
+    if any(line.form is Form.BRACKETS or not line.text for line in lines):
+        return False
+    talk = [line for line in lines if line.form is not Form.WORDS and not line.is_bare]
+    only_names_actions = len(lines) > 1 and all(
+        line.form is Form.PARAPHRASE and " " not in line.text for line in lines
     )
-    return (4 if line_for_line else 2) * loose >= len(lines) and all(
-        line.form is not Form.BRACKETS for line in lines
-    )
+    return only_names_actions or (4 if line_for_line else 2) * len(talk) >= len(lines)
 
 
 def _with_its_start(plans: Sequence[Draft]) -> Draft:

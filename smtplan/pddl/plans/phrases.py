@@ -48,12 +48,17 @@ _END_OF_WORDS = re.compile(
 )
 _CONNECTOR = re.compile(
     rf"(?:\[[\d.\s]*+\]|{_ARROW}|(?:step\s)?\d[\d.]*+[:)]?(?=\s*+\(|(?<=[.:)])\s)|[\s,;.>|\[\]]"
-    r"|-(?=\s*+\()|(?:and|then|next|finally|after\sthat|followed\sby)\b(?!-))*+"
+    r"|[-+&/:={](?=\s*+\()|(?:and|then|next|finally|after\sthat|followed\sby)\b(?!-))*+"
 )
 _RESUMES = re.compile(rf"(?:(?:[,.;]|{_ARROW})\s++(?:(?:and|then)\s++)*+|\band\sthen\s++)({_NAME}|\({_NAME})")
 _COMMENT = re.compile(r"\s*+(?:;|#|//)")
 _SPACED_COMMENT = re.compile(r"\s++;")
-_REPEAT = re.compile(r"[\s(\[,-]*+(?:[x\u00d7]\s?\d|\d++\s?(?:[x\u00d7]\b|times)|twice|thrice|repeat)")
+_COST = re.compile(r"[(\[][\d.\s]++[)\]].?")
+_EXPLANATION = re.compile(r"[-:(,.|\u2014]|because|since|so\s")
+_MORE_TO_DO = re.compile(
+    r"[\s(\[,-]*+(?:[x\u00d7]\s?\d|\d++\s?(?:[x\u00d7]\b|times)|twice|thrice|repeat"
+    r"|(?:and\s)?then\s(?!the\b))"
+)
 
 
 def words_in(text: str) -> list[str]:
@@ -111,16 +116,15 @@ def _resumed(text: str, last: _Found, vocabulary: Vocabulary) -> _Found | None:
     for link in _RESUMES.finditer(text, last.end):
         is_alike = link[1].startswith("(") == (last.form is Form.BRACKETS)
         if is_alike and link[1].lstrip("(") in vocabulary.arities:
-            return _step_at(text, link.start(1), vocabulary)
+            found = _step_at(text, link.start(1), vocabulary)
+            return found if found and found.form in (Form.BRACKETS, Form.WORDS) else None
     return None
 
 
 def _is_next_step(found: _Found, link: str, last: _Found, vocabulary: Vocabulary) -> bool:
     step = found.step
     if found.form is Form.BRACKETS:
-        words = [step.action, *step.args]
-        is_other = vocabulary.describes(words) or all(map(vocabulary.is_object, words))
-        return vocabulary.is_action(step.action) or not is_other
+        return not _is_aside([step.action, *step.args], last.step, vocabulary)
     if last.form is not Form.BRACKETS:
         return bool(link.strip("[]|"))
     is_terse = bool(step.args) and all(map(vocabulary.looks_like_name, step.args))
@@ -128,16 +132,26 @@ def _is_next_step(found: _Found, link: str, last: _Found, vocabulary: Vocabulary
     return "then" in link or (is_terse and is_linked and ";" not in link)
 
 
+def _is_aside(words: list[str], last: Step, vocabulary: Vocabulary) -> bool:
+    """Whether a bracket after a step is about it: `(frees b)`, `(clear b)`, `(stack a on top of b)`."""
+    action, length = vocabulary.action_in(words) or (words[0], 1)
+    args = vocabulary.without_filler(words[length:])
+    has_filler = 1 + len(args) < len(words)
+    if vocabulary.is_action(action):
+        return has_filler and Step(action, args) == last
+    return has_filler or vocabulary.describes(words) or vocabulary.is_object(action)
+
+
 def _alters_step(remark: str, vocabulary: Vocabulary) -> bool:
-    """Whether what follows a step is more than an explanation: an argument, a count, a hidden step."""
-    if _COMMENT.match(remark):
+    """Whether what follows a step is more than an explanation: a count, a hidden step, an argument."""
+    if _COMMENT.match(remark) or _COST.fullmatch(remark):
         return False
-    if _REPEAT.match(remark) or (remark[0].isalnum() and mentions(remark, vocabulary)):
+    if _MORE_TO_DO.match(remark) or (not _EXPLANATION.match(remark) and mentions(remark, vocabulary)):
         return True
-    words = [word for word in words_in(remark) if not word.replace(".", "").isdigit()]
-    if len(words) == 1 and remark[0].isalpha() and not words[0].isalpha():
+    words = words_in(remark)
+    if words == [remark] and (remark.isdigit() or not vocabulary.describes(words)):
         return True
-    return bool(words) and bool(vocabulary.arities) and all(map(vocabulary.is_object, words))
+    return bool(words) and all(map(vocabulary.looks_like_name, words))
 
 
 def _step_at(text: str, start: int, vocabulary: Vocabulary) -> _Found | None:

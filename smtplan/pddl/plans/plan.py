@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import overload
 
-from smtplan.pddl.diagnostics import Diagnostic
+from smtplan.pddl.diagnostics import Diagnostic, shortened
 from smtplan.pddl.source import Source
 from smtplan.pddl.steps import Step
 
@@ -46,3 +46,9 @@ class Plan(Sequence[Step]):
 
     def __str__(self) -> str:
         return "\n".join(self.steps)
+
+
+def warning_at(source: Source, row: int, code: str, message: str) -> Diagnostic:
+    """A warning about a whole line of a plan's text."""
+    text = source.text.split("\n", row)[row - 1]
+    return Diagnostic("warning", code, message, source.name, row, 1, shortened(text))

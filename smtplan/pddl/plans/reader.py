@@ -6,16 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from smtplan.pddl.diagnostics import Diagnostic, InputError, counted, shortened
+from smtplan.pddl.diagnostics import Diagnostic, InputError
 from smtplan.pddl.limits import MAX_STEPS
 from smtplan.pddl.model import Task
-from smtplan.pddl.plans.answer import Scanner, without_thinking
-from smtplan.pddl.plans.competition import is_verbatim, plain_steps, strict_step, verbatim
-from smtplan.pddl.plans.drafts import Choice, choose
-from smtplan.pddl.plans.lines import Kind, Line, LineReader
-from smtplan.pddl.plans.plan import Plan
-from smtplan.pddl.plans.runs import runs_in
-from smtplan.pddl.plans.structured import step_text
+from smtplan.pddl.plans.competition import is_verbatim, plain_steps, strict_step
+from smtplan.pddl.plans.plan import Plan, warning_at
 from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_problem
 from smtplan.pddl.source import Source, Text, clean, load, path_hint
@@ -55,7 +50,7 @@ def _read(given: PlanInput, vocabulary: Vocabulary, strict: bool) -> Plan:
     if isinstance(given, Plan):
         if given.source is None:
             return given
-        given, strict = given.source, strict or given.strict
+        return _read(given.source, vocabulary, strict or given.strict)
     if isinstance(given, list | tuple) and not isinstance(given, Source):
         _check_count(len(given), MAX_STEPS, "steps", "")
         plan = Plan(tuple(_listed_steps(given, vocabulary, strict)), source=tuple(given), strict=strict)
@@ -66,6 +61,9 @@ def _read(given: PlanInput, vocabulary: Vocabulary, strict: bool) -> Plan:
 
 
 def _listed_steps(items: Iterable[str], vocabulary: Vocabulary, strict: bool) -> Iterator[Step]:
+    from smtplan.pddl.plans.lines import LineReader
+    from smtplan.pddl.plans.structured import step_text
+
     reader = LineReader(vocabulary)
     for item in items:
         if isinstance(item, Step):
@@ -86,7 +84,10 @@ def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
             "warning", "looks-like-path", "this looks like a file name", source.name, fix=hint
         )
         return Plan((), False, (warning,), 0, source, strict)
-    plan = _read_strictly(text, source) if strict else _read_reply(text, source, vocabulary)
+    # Imported late, since its patterns take a while to compile and a competition plan needs none.
+    from smtplan.pddl.plans.replies import read_reply
+
+    plan = _read_strictly(text, source) if strict else read_reply(source, vocabulary)
     if (strict or not plan.readable) and (pddl := _PDDL_FILE.match(text)):
         return Plan((), False, (_swapped(pddl[1], source),), 0, source, strict)
     return plan
@@ -105,46 +106,8 @@ def _read_strictly(text: str, source: Source) -> Plan:
     rows = [(row, step) for row, line in enumerate(text.split("\n"), 1) if (step := strict_step(line))]
     row = next((row for row, step in rows if is_verbatim(step)), None)
     message = "strict reading takes only one `(action object ...)` a line, and comments after `;`"
-    warnings = [_warning("not-competition-format", message, source, row)] if row else []
+    warnings = [warning_at(source, row, "not-competition-format", message)] if row else []
     return Plan(tuple(step for _, step in rows), warnings=tuple(warnings), source=source, strict=True)
-
-
-def _read_reply(text: str, source: Source, vocabulary: Vocabulary) -> Plan:
-    answer = without_thinking(text)
-    lines = list(Scanner(answer, LineReader(vocabulary)).lines())
-    _mark_cut_off(lines)
-    choice = choose(runs_in(lines))
-    differing = {tuple(draft.steps) for draft in [*choice.replaced, choice.plan] if draft}
-    warnings = tuple(_passed_over(choice, source))
-    steps = tuple(choice.plan.steps) if choice.plan else ()
-    return Plan(steps, choice.plan is not None, warnings, len(differing), source)
-
-
-def _mark_cut_off(lines: list[Line]) -> None:
-    """A missing bracket is mended, except where the text ends: `(stack a b1` may have been `b12`."""
-    last = next((line for line in reversed(lines) if line.kind is not Kind.BLANK or line.text), None)
-    if last is None or last.text.rfind("(") <= last.text.rfind(")") or ";" in last.text:
-        return
-    if last.kind is Kind.STEPS or last.text == "(":
-        last.kind, last.steps = Kind.STEPS, (*last.steps[:-1], verbatim(last.text[last.text.rfind("(") :]))
-
-
-def _passed_over(choice: Choice, source: Source) -> Iterator[Diagnostic]:
-    steps = choice.plan.steps if choice.plan else None
-    if earlier := [draft for draft in choice.replaced if draft.steps != steps]:
-        counts = f"the one from line {choice.plan.row} counts" if choice.plan else "the last has no steps"
-        message = f"passed over {counted(len(earlier), 'earlier draft')} of the plan; {counts}"
-        yield _warning("earlier-draft", message, source, earlier[-1].row)
-    if later := [draft for draft in choice.quoted if draft.steps != steps]:
-        message = (
-            f"took {counted(sum(len(draft.steps) for draft in later), 'step')} after the plan as commentary"
-        )
-        yield _warning("quoted-steps", message, source, later[0].row)
-
-
-def _warning(code: str, message: str, source: Source, row: int) -> Diagnostic:
-    text = source.text.split("\n", row)[row - 1]
-    return Diagnostic("warning", code, message, source.name, row, 1, shortened(text))
 
 
 def _check_count(count: int, limit: int, what: str, file: str) -> None:

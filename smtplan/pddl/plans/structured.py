@@ -7,7 +7,7 @@ from typing import Any
 
 from smtplan.pddl.plans.competition import verbatim
 
-_PLAN_KEYS = ("final_plan", "plan", "final_answer", "answer", "solution", "actions", "steps")
+_PLAN_KEYS = ("final_answer", "answer", "solution", "actions", "steps")
 _ACTION_KEYS = ("action", "action_name", "operator", "name", "op", "step")
 _REMARK_KEYS = frozenset(
     """step step_number id index number time cost duration comment description explanation note reason
@@ -18,7 +18,8 @@ _REMARK_KEYS = frozenset(
 def plan_in(value: Any) -> list[str] | str | None:
     """The plan in a JSON value: one text for each step, or text still to be read, or None."""
     while isinstance(value, dict):
-        key = next((key for key in _PLAN_KEYS if key in value), None)
+        keys = [*(key for key in reversed(value) if key.endswith("plan")), *_PLAN_KEYS]
+        key = next((key for key in keys if key in value), None)
         if key is None:
             return None
         value = value[key]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from smtplan.pddl.model import Domain
+from smtplan.pddl.steps import Step
 
 
 def _words(text: str) -> frozenset[str]:
@@ -25,7 +26,8 @@ _SENTENCE_WORDS = _words(
 _TOPICS = _words(
     """the an all both each if when after before as since because so but however thus therefore note
     plan plans solution answer step steps action actions total cost length state goal goals initial final
-    result effect effects precondition preconditions hand arm ok okay valid true false done thanks good"""
+    result effect effects precondition preconditions hand arm ok okay valid true false done thanks good
+    sure cheers qed begin start stop finished output moves"""
 )
 
 
@@ -65,10 +67,16 @@ class Vocabulary:
     def is_action(self, word: str) -> bool:
         return word in self.arities if self._has_domain else word[:1].isalpha() and not _is_english(word)
 
+    def has_action(self, steps: Iterable[Step]) -> bool:
+        return any(self.is_action(step.action) for step in steps)
+
     def is_object(self, word: str) -> bool:
         if self._objects is not None:
             return word in self._objects
         return word[:1].isalnum() and word not in self._nouns and not _is_english(word)
+
+    def is_known_object(self, word: str) -> bool:
+        return self._objects is not None and word in self._objects
 
     def begins_action(self, word: str) -> bool:
         """Whether a word could be an action's name, cut off."""
@@ -108,9 +116,9 @@ class Vocabulary:
             head in _TOPICS
             or head in _LINKS
             or head in self.predicates
-            or head.endswith("ing")
+            or head.endswith(("ing", "s"))  # "freeing b", "frees b"
             or not head[0].isalpha()
-            or (len(words) > 1 and (head in self._nouns or head in (self._objects or ())))
+            or (len(words) > 1 and (head in self._nouns or self.is_known_object(head)))
             or is_sentence(words)
         )
 
