@@ -113,7 +113,7 @@ class FormulaReader:
         found: list[Rule] = []
         for index in range(start, len(node)):
             item = node[index]
-            if isinstance(item, Node) and item.head == "and":
+            if isinstance(item, Node) and (item.head == "and" or not item):
                 found += self.rules(item, 1)
             elif isinstance(item, Node) and item.head == ":rule":
                 if len(item) == 3 and isinstance(item[1], str) and is_name(item[1]):

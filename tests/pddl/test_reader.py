@@ -39,6 +39,7 @@ def test_the_writer_round_trips():
 
 def test_uncertain_starts_and_odd_numbers_round_trip():
     init = "(unknown (at p t)) (not (at v t)) (oneof (at v t) (not (on-board p v))) (= (fuel v) -0.0625)"
+    assert smtplan.read_problem(problem(more="(:constraints ())"), TYPED).rules == ()
     for text in (problem(init=init), problem(init="(= (fuel v) (/ 1 3))"), problem(init="(= (fuel v) 1e-3)")):
         read = smtplan.read_problem(text, TYPED)
         assert smtplan.read_problem(write_problem(read), TYPED) == read
