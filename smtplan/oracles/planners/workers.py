@@ -14,7 +14,6 @@ import sys
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from math import isinf
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from smtplan.oracles.answer import Clock, Declined
 _SCRIPT = Path(__file__).with_name("worker.py")
 _JOBS_PER_WORKER = 200  # bounds the memory that its table takes
 _SECONDS_TO_STOP = 0.5
+_FOR_EVER = 1e6  # seconds; a much longer wait overflows the system's timers
 
 
 class _Worker:
@@ -67,7 +67,7 @@ def ask(request: dict[str, Any], clock: Clock) -> dict[str, Any]:
     # A read from a pipe has no timeout on every platform, but waiting for a thread has.
     with ThreadPoolExecutor(1) as thread:
         try:
-            seconds = None if isinf(clock.remaining) else clock.remaining
+            seconds = clock.remaining if clock.remaining < _FOR_EVER else None
             reply = thread.submit(worker.exchange, request | {"seconds": seconds}).result(seconds)
             reusable = worker.jobs < _JOBS_PER_WORKER
             return reply
@@ -87,7 +87,10 @@ def _take(idle: deque[_Worker]) -> _Worker:
         while (worker := idle.pop()).process.poll() is not None:  # Ctrl-C at a prompt ends idle workers
             worker.stop()
         return worker
-    return _Worker()
+    try:
+        return _Worker()
+    except OSError as error:
+        raise Declined(f"cannot start a process for unified-planning ({error})") from None
 
 
 @atexit.register
