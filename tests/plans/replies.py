@@ -30,10 +30,10 @@ def read(text, task=BLOCKS, strict=False):
     return [MALFORMED if malformation(task, step) else step for step in plan_for(task, text, strict)]
 
 
-def each(template, separator="\n"):
-    """The four steps, each spelt by a template."""
+def each(template, separator="\n", steps=STEPS):
+    """Steps, each spelt by a template."""
     spelt = []
-    for number, step in enumerate(STEPS, 1):
+    for number, step in enumerate(steps, 1):
         action, *args = step[1:-1].split()
         fields = {"step": step, "bare": step[1:-1], "action": action, "args": ", ".join(args), "n": number}
         spelt.append(template.format(**fields, upper=step[1:-1].upper(), time=number - 1))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 
 from smtplan.pddl.diagnostics import shortened
-from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.steps import Step
 
 _LINE = re.compile(r'\s*+(?:\(\s*+([^\s();"][^();]*+)\)\s*+)?(?:;.*+)?')
-_PLAIN_LINE = re.compile(r"\s*+(?:\(\s*+(\w[\w\s.-]*+)\)\s*+(?!;\s*+\())?(?:;.*+)?")
+_LONGEST_SHARED = 200  # characters, so that what is kept between plans stays small
 _VERBATIM = re.compile(r'\s*+\("([^"]*+)"\)\s*+')
 
 
@@ -34,28 +33,17 @@ def strict_step(line: str) -> Step | None:
     match = _LINE.fullmatch(line)
     if match is None:
         return as_verbatim(line) or verbatim(line)
-    return _step(match[1]) if match[1] else None
+    return step_of(match[1]) if match[1] else None
 
 
-def plain_steps(lines: Iterable[str], vocabulary: Vocabulary) -> list[Step] | None:
-    """The fast path: the steps, if every line is beyond doubt a step, a comment or blank."""
-    steps = []
-    seen: dict[str, Step] = {}
-    for line in lines:
-        step = seen.get(line)
-        if step is None:
-            match = _PLAIN_LINE.fullmatch(line)
-            if match is None:
-                return None
-            if match[1] is None:
-                continue
-            step = seen[line] = _step(match[1])
-            if not vocabulary.is_action(step.action):
-                return None
-        steps.append(step)
-    return steps
+def step_of(words: str) -> Step:
+    """The step that some words spell. Steps recur within a plan and across plans, so they are shared."""
+    return _shared_step(words) if len(words) <= _LONGEST_SHARED else _new_step(words)
 
 
-def _step(inside: str) -> Step:
-    action, *args = inside.split()
+def _new_step(words: str) -> Step:
+    action, *args = words.split()
     return Step(action, args)
+
+
+_shared_step = lru_cache(maxsize=1 << 14)(_new_step)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from smtplan.pddl.plans.competition import as_verbatim, verbatim
+from smtplan.pddl.plans.competition import as_verbatim, step_of, verbatim
 from smtplan.pddl.plans.content import Content, Kind, content_of
 from smtplan.pddl.plans.phrases import Form, words_in
 from smtplan.pddl.plans.vocabulary import Vocabulary
@@ -60,7 +60,6 @@ class LineReader:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._contents: dict[tuple[str, bool], Content] = {}
-        self._plain: dict[str, tuple[Step, ...]] = {}
 
     def read(self, text: str, row: int) -> Line:
         if not text or text.isspace():
@@ -83,14 +82,11 @@ class LineReader:
     def _plain_line(self, match: re.Match[str], row: int) -> Line | None:
         """A short cut for the usual line: perhaps a number, then a known action in brackets."""
         indent, digits, body = match.groups()
-        steps = self._plain.get(body)
-        if steps is None:
-            action, *args = body[1:-1].split()
-            if action not in self.vocabulary.arities:
-                return None
-            steps = self._plain[body] = (Step(action, args),)
+        step = step_of(body[1:-1])
+        if step.action not in self.vocabulary.arities:
+            return None
         number = float(digits) if digits else None
-        return Line(Kind.STEPS, row, body, steps, Form.BRACKETS, number, len(indent))
+        return Line(Kind.STEPS, row, body, (step,), Form.BRACKETS, number, len(indent))
 
     def _decorated_line(self, written: str, row: int) -> Line:
         text = self._without_markup(written)

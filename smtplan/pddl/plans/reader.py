@@ -9,8 +9,9 @@ from typing import TypeAlias
 from smtplan.pddl.diagnostics import Diagnostic, InputError
 from smtplan.pddl.limits import MAX_STEPS
 from smtplan.pddl.model import Task
-from smtplan.pddl.plans.competition import is_verbatim, plain_steps, strict_step
+from smtplan.pddl.plans.competition import is_verbatim, strict_step
 from smtplan.pddl.plans.plan import Plan, warning_at
+from smtplan.pddl.plans.tidy import plain_steps, tidy_steps
 from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_problem
 from smtplan.pddl.source import Source, Text, clean, load, path_hint
@@ -53,11 +54,18 @@ def _read(given: PlanInput, vocabulary: Vocabulary, strict: bool) -> Plan:
         return _read(given.source, vocabulary, strict or given.strict)
     if isinstance(given, list | tuple) and not isinstance(given, Source):
         _check_count(len(given), MAX_STEPS, "steps", "")
-        plan = Plan(tuple(_listed_steps(given, vocabulary, strict)), source=tuple(given), strict=strict)
+        plan = _read_list(tuple(given), vocabulary, strict)
     else:
         plan = _read_text(load(given, "plan"), vocabulary, strict)  # type: ignore[arg-type]
     _check_count(len(plan), MAX_STEPS, "steps", plan.source.name if isinstance(plan.source, Source) else "")
     return plan
+
+
+def _read_list(items: tuple[str, ...], vocabulary: Vocabulary, strict: bool) -> Plan:
+    steps = [item for item in items if isinstance(item, Step)]
+    if len(steps) < len(items):
+        steps = list(_listed_steps(items, vocabulary, strict))
+    return Plan(tuple(steps), source=items, strict=strict)
 
 
 def _listed_steps(items: Iterable[str], vocabulary: Vocabulary, strict: bool) -> Iterator[Step]:
@@ -76,7 +84,8 @@ def _listed_steps(items: Iterable[str], vocabulary: Vocabulary, strict: bool) ->
 def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
     text = source.text.lower()
     _check_count(text.count("\n"), _LINES_PER_STEP * MAX_STEPS, "lines", source.name)
-    steps = plain_steps(text.split("\n"), vocabulary)
+    _check_count(text.count("("), _LINES_PER_STEP * MAX_STEPS, "brackets", source.name)
+    steps = plain_steps(text.split("\n"), vocabulary) if strict else tidy_steps(text, vocabulary)
     if steps is not None:
         return Plan(tuple(steps), source=source, strict=strict)
     if hint := path_hint(source):
@@ -84,7 +93,7 @@ def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
             "warning", "looks-like-path", "this looks like a file name", source.name, fix=hint
         )
         return Plan((), False, (warning,), 0, source, strict)
-    # Imported late, since its patterns take a while to compile and a competition plan needs none.
+    # Imported late, since its patterns take a while to compile and a tidy plan needs none.
     from smtplan.pddl.plans.replies import read_reply
 
     plan = _read_strictly(text, source) if strict else read_reply(source, vocabulary)
