@@ -9,6 +9,7 @@ from math import prod
 import z3
 
 from smtplan.encodings.colouring import Colouring, Structure
+from smtplan.encodings.embedding import Embedding
 from smtplan.encodings.translator import Number, Translator
 from smtplan.pddl.formulas import Condition, Fact
 from smtplan.pddl.interpreter import State
@@ -64,7 +65,7 @@ class BijectionSearch:
             self._lines.append(f"(assert {term})")
 
     def require_image(self, state: State, task: Task, condition: Condition, *, forward: bool) -> None:
-        """Keep the bijections that take a state of A, or back a state of B, to one that meets the condition."""
+        """Keep the bijections under which a state of A (or of B, going back) meets the condition."""
         self.require(Translator(task, _Image(self, state, forward, self._deadline)).condition(condition))
 
     def find(self) -> dict[str, str] | None:
@@ -143,13 +144,12 @@ class _Image:
                 yield source, when
 
 
-class Bijection:
+class Bijection(Embedding):
     """The bijections that take one problem's initial state to another's, as a Z3 formula."""
 
     def __init__(self, search: BijectionSearch, ctx: z3.Context | None) -> None:
-        self._search, self._ctx = search, ctx or z3.main_ctx()
-        assertions = z3.parse_smt2_string(search.script, ctx=self._ctx)
-        self.formula: z3.BoolRef = z3.And(z3.BoolVal(True, self._ctx), *assertions)
+        super().__init__(search.script, ctx)
+        self._search = search
 
     @classmethod
     def of(
@@ -170,9 +170,7 @@ class Bijection:
 
     def maps(self, name: str, image: str) -> z3.BoolRef:
         """That the bijection takes this object of A to that object of B."""
-        term = self._search.maps(name.lower(), image.lower())
-        return z3.BoolVal(False, self._ctx) if term == FALSE else z3.Bool(term, self._ctx)
+        return self._variable(self._search.maps(name.lower(), image.lower()))
 
     def mapping(self, model: z3.ModelRef) -> dict[str, str]:
-        chosen = (pair for pair in self._search.pairs if z3.is_true(model.eval(self.maps(*pair))))
-        return dict(sorted(chosen))
+        return dict(sorted(pair for pair, term in self._search.pairs.items() if self._is_true(term, model)))

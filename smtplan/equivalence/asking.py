@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from functools import partial
+from dataclasses import replace
 
-from smtplan.encodings.colouring import Structure
-from smtplan.equivalence.alignment import align
-from smtplan.equivalence.matching import match
-from smtplan.equivalence.result import Equivalence, Only, Question
-from smtplan.equivalence.shapes import named, with_conditions
-from smtplan.equivalence.starts import differences
-from smtplan.pddl.formulas import conjuncts
-from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
+from smtplan.equivalence.deciding import Comparison
+from smtplan.equivalence.explaining import explain, explain_unknown, solvability
+from smtplan.equivalence.finding import Argument, Finding
+from smtplan.equivalence.result import ROLES, Equivalence, Only, Question
+from smtplan.equivalence.starts import with_goal_of
+from smtplan.pddl.model import Task
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_task, require_certain_start
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.certificate import Folder
+
+# A verdict that comes at the last moment still gets its explanation, and no explanation takes long.
+_GRACE, _MOST_EXPLAINING = 0.3, 2.0
 
 
 def equivalent(
@@ -28,26 +30,48 @@ def equivalent(
     cross_check: bool = False,
     certificate: Folder | None = None,
 ) -> Equivalence:
-    """Decide whether two problems of one domain mean the same."""
-    deadline = Deadline(timeout)
+    """Decide whether two problems of one domain mean the same.
+
+    They do if a renaming of objects takes A's initial state to B's, and A's reachable goal states to B's.
+    With `placeholder` those may be two renamings, and with `same_names` nothing is renamed. `only` asks
+    about "init" or "goal" alone. Raises `InputError` if an input cannot be used.
+    """
+    if only not in (None, "init", "goal"):
+        raise ValueError(f'`only` is "init", "goal" or None, not {only!r}')
+    deadline, domain = Deadline(timeout), read_domain(domain)
     tasks = read_task(domain, a, "a"), read_task(domain, b, "b")
-    for role, task in zip("ab", tasks, strict=True):
+    for role, task in zip(ROLES, tasks, strict=True):
         require_certain_start(task, "equiv", role)
-    answer = partial(Equivalence, _a=tasks[0], _b=tasks[1], _question=Question(placeholder, only, same_names))
-    first, second = (Structure.of_start(task, same_names) for task in tasks)
+    question = Question(bool(placeholder), only, bool(same_names))
+    comparison, finding, result = compare(*tasks, question, deadline)
+    if certificate is not None and finding is not None:
+        from smtplan.equivalence.certificate import certify
+
+        certify(certificate, tasks, comparison, finding)
+    if cross_check:
+        from smtplan.equivalence.cross_check import opinions
+
+        claims = zip(comparison.sides, solvability(comparison, finding), strict=True)
+        found = opinions(
+            tasks, question, result.equivalent, [(side.task, claim) for side, claim in claims], timeout
+        )
+        result = replace(result, cross_check=found)
+    return result
+
+
+def compare(
+    a: Task, b: Task, question: Question, deadline: Deadline
+) -> tuple[Comparison, Finding | None, Equivalence]:
+    comparison = Comparison(a, b, question, deadline)
     try:
-        if (mapping := match(first, second, deadline)) is None:
-            close = align(first, second, deadline)
-            difference = differences(first, second, close)
-            if only != "goal":
-                return answer(equivalent=False, reason="init-differs", mapping=close, difference=difference)
-        elif only == "init":
-            return answer(equivalent=True, reason="same-init", mapping=mapping)
-        elif not any(task.rules for task in tasks):
-            first = with_conditions(first, "goal", conjuncts(tasks[0].problem.goal))
-            second = with_conditions(second, "goal", conjuncts(tasks[1].problem.goal))
-            if (mapping := match(first, second, deadline)) is not None:
-                return answer(equivalent=True, reason="same-goal", mapping=named(mapping))
+        finding = comparison.decide()
+        if question.only == "goal" and finding.argument is Argument.STARTS:
+            comparison, found, result = compare(a, with_goal_of(a, b), question, deadline)
+            return comparison, found, replace(result, _goal_moved=True)
     except Undecided as stop:
-        return answer(equivalent=None, reason=stop.reason, left_open=str(stop))
-    return answer(equivalent=None, reason="undecided", left_open="the goals are stated differently")
+        return comparison, None, explain_unknown(comparison, stop)
+    return (
+        comparison,
+        finding,
+        explain(comparison, finding, Deadline(min(deadline.remaining + _GRACE, _MOST_EXPLAINING))),
+    )

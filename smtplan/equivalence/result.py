@@ -13,6 +13,8 @@ from smtplan.results import Result
 Role: TypeAlias = Literal["a", "b"]
 Only: TypeAlias = Literal["init", "goal"] | None
 
+ROLES: tuple[Role, Role] = ("a", "b")
+
 
 class Question(NamedTuple):
     placeholder: bool = False

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
-from smtplan.encodings.colouring import Structure
+from smtplan.encodings.colouring import Structure, inverse
+from smtplan.equivalence.matching import propose
 from smtplan.pddl.formulas import (
     UNBOUND,
     And,
@@ -23,7 +25,36 @@ from smtplan.pddl.formulas import (
     substitute,
     terms,
 )
+from smtplan.pddl.model import Task
 from smtplan.pddl.writer import write
+from smtplan.solver.budget import Deadline
+
+Structures: TypeAlias = tuple[Structure, Structure]
+
+
+def propose_with(
+    tasks: Sequence[Task], kept: Structures, goals: Sequence[Iterable[Condition]], deadline: Deadline
+) -> dict[str, str] | None:
+    """A bijection that keeps the structures, and under which these goals and the rules read alike."""
+    first, second = (
+        with_conditions(with_conditions(structure, "goal", goal), "rule", _rules(task).operands)
+        for task, structure, goal in zip(tasks, kept, goals, strict=True)
+    )
+    mapping = propose(first, second, deadline)
+    return None if mapping is None else named(mapping)
+
+
+def goals_under(a: Task, b: Task, mapping: Mapping[str, str]) -> tuple[Condition, Condition]:
+    """What A's goal has to entail, and what B's has to: the other's goal, in its own names."""
+    return substitute(b.problem.goal, inverse(mapping)), substitute(a.problem.goal, mapping)
+
+
+def same_rules(a: Task, b: Task, mapping: Mapping[str, str]) -> bool:
+    return normal(_rules(a), mapping) == normal(_rules(b))
+
+
+def _rules(task: Task) -> And:
+    return And(tuple([rule.formula for rule in task.rules]))
 
 
 def normal(condition: Condition, names: Mapping[str, str] = UNBOUND, depth: int = 0) -> Condition:
@@ -72,7 +103,7 @@ def with_conditions(structure: Structure, tag: str, conditions: Iterable[Conditi
         else:
             for part in conjuncts(normal(condition)):
                 add(part, tag)
-    return Structure(kinds, structure.facts | facts).with_facts(tag, atoms)
+    return Structure(kinds, structure.facts | facts).with_facts(tag, atoms) if facts or atoms else structure
 
 
 def named(mapping: Mapping[str, str]) -> dict[str, str]:

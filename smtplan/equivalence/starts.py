@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from smtplan.encodings.colouring import Structure, inverse, renamed
 from smtplan.equivalence.alignment import unmatched
 from smtplan.equivalence.result import Role, Stated
-from smtplan.pddl.formulas import Fact
+from smtplan.pddl.formulas import Fact, terms
+from smtplan.pddl.model import Task
 from smtplan.pddl.writer import write_fact
+from smtplan.solver.budget import Undecided
 from smtplan.solver.smtlib import conjunction
 
 
@@ -24,6 +27,18 @@ def inequality(a: Structure, b: Structure, mapping: Mapping[str, str]) -> str:
     return f"{declarations}\n(assert {first})\n(assert (not {second}))"
 
 
+def with_goal_of(a: Task, b: Task) -> Task:
+    """A's problem with B's goal and constraints."""
+    formulas = [b.problem.goal, *(rule.formula for rule in b.problem.rules)]
+    named = {term for formula in formulas for term in terms(formula) if term[0] != "?"}
+    if foreign := sorted(named - a.objects.keys()):
+        listed = ", ".join(foreign[:10]) + ", ..." * (len(foreign) > 10)
+        detail = f"the initial states differ, and B's goal names objects that A lacks: {listed}"
+        raise Undecided("foreign-objects", detail)
+    problem = replace(a.problem, goal=b.problem.goal, rules=b.problem.rules, warnings=b.problem.warnings)
+    return Task(a.domain, problem)
+
+
 def differences(a: Structure, b: Structure, mapping: Mapping[str, str]) -> tuple[Stated, ...]:
     """The objects and initial facts that have no counterpart under the mapping."""
     return (*_extras("a", a, b, mapping), *_extras("b", b, a, inverse(mapping)))
@@ -33,9 +48,9 @@ def _extras(role: Role, one: Structure, other: Structure, mapping: Mapping[str, 
     for name, kind in one.kinds.items():
         if name not in mapping:
             yield Stated(role, f"{name} - {kind.partition(' ')[0]}")
-    yield from (Stated(role, _written(fact)) for fact in unmatched(one, other, mapping))
+    yield from (Stated(role, written(fact)) for fact in unmatched(one, other, mapping))
 
 
-def _written(fact: Fact) -> str:
+def written(fact: Fact) -> str:
     function, _, value = fact[0].partition(" = ")
     return f"(= {write_fact((function, *fact[1:]))} {value})" if value else write_fact(fact)

@@ -1,0 +1,131 @@
+"""A task's lifted invariants, indexed so that their instances around one fact are quick to find."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import TypeAlias
+
+from smtplan.encodings.invariants.kinds import ANY, Acyclic, Group, Implication, Invariant, Key, Signature
+from smtplan.pddl.formulas import Atom, Binding, Equal, Fact, Not
+from smtplan.pddl.matching import FactIndex
+from smtplan.pddl.model import Task
+
+Instance: TypeAlias = tuple[int, Key]  # of a group, which is given by its number
+
+
+class Theory:
+    def __init__(self, task: Task, invariants: Sequence[Invariant]) -> None:
+        self.task = task
+        self.groups = [each for each in invariants if isinstance(each, Group)]
+        self.acyclic = {each.predicate for each in invariants if isinstance(each, Acyclic)}
+        self.joined: set[str] = set()  # predicates that share an implication's premises with another atom
+        self._implications: defaultdict[str, list[tuple[Atom, Atom | None, Atom | Not]]] = defaultdict(list)
+        self._ranges: defaultdict[str, dict[int, dict[str, None]]] = defaultdict(dict)
+        self._instances: dict[Fact, list[Instance]] = {}
+        self._admitted: dict[Instance, bool] = {}
+        effects = [effect for action in task.domain.actions.values() for effect in action.effects]
+        self._can_become = {(effect.atom.name, effect.adds) for effect in effects}
+        for invariant in invariants:
+            if isinstance(invariant, Signature):
+                for place, parameter in enumerate(invariant.parameters, 1):
+                    self._narrow(invariant.predicate, place, task.objects_of(parameter.types))
+            elif isinstance(invariant, Implication):
+                self._index(invariant)
+
+    def _narrow(self, predicate: str, place: int, objects: Iterable[str]) -> None:
+        known = self._ranges[predicate].get(place, self.task.objects)
+        self._ranges[predicate][place] = {name: None for name in objects if name in known}
+
+    def _index(self, implication: Implication) -> None:
+        task, conclusion = self.task, implication.conclusion
+        match implication.premises, conclusion:
+            case (Atom(name, args),), Atom(test, (variable,)) if (
+                test in task.domain.static_predicates and len(set(args)) == len(args)
+            ):
+                # An untyped domain's way to give an argument a type.
+                objects = [each for each in task.objects if (test, each) in task.problem.init]
+                self._narrow(name, args.index(variable) + 1, objects)
+            case (premise,), _:
+                self._implications[premise.name].append((premise, None, conclusion))
+            case (first, second), _:
+                self._implications[first.name].append((first, second, conclusion))
+                self._implications[second.name].append((second, first, conclusion))
+                self.joined |= {first.name, second.name}
+
+    def constant(self, fact: Fact) -> bool | None:
+        """The value of an atom that no action can flip, or whose arguments it can never have."""
+        if fact[0] in self.task.domain.derived:
+            return None
+        initially = fact in self.task.problem.init
+        if (fact[0], not initially) not in self._can_become:
+            return initially
+        for place, objects in self._ranges[fact[0]].items():
+            if fact[place] not in objects:
+                return False
+        return None
+
+    def lasting_facts(self) -> list[Fact]:
+        """The initial facts that no action can delete."""
+        return sorted([fact for fact in self.task.problem.init if (fact[0], False) not in self._can_become])
+
+    def instances(self, fact: Fact) -> list[Instance]:
+        """Those that the fact belongs to. It may hold variables where they make no difference."""
+        found = self._instances.get(fact)
+        if found is None:
+            found = self._instances[fact] = []
+            for number, group in enumerate(self.groups):
+                if (places := group.places.get(fact[0])) is not None:
+                    instance = number, tuple([fact[place] for place in places])
+                    if instance not in self._admitted:
+                        bound = all(name in self.task.objects for name in instance[1])
+                        self._admitted[instance] = bound and group.key(self.task, fact) is not None
+                    if self._admitted[instance]:
+                        found.append(instance)
+        return found
+
+    def demands(self) -> list[Instance]:
+        """The instances that need a true member."""
+        groups = [(number, group) for number, group in enumerate(self.groups) if group.at_least]
+        found = [(number, key) for number, group in groups for key in group.keys(self.task)]
+        self._admitted.update(dict.fromkeys(found, True))
+        return found
+
+    def members(self, instance: Instance) -> Iterator[Fact]:
+        for name, *args in self.groups[instance[0]].patterns(instance[1]):
+            ranges, objects = self._ranges[name], self.task.objects
+            choices = [
+                ranges.get(place, objects) if arg == ANY else [arg] for place, arg in enumerate(args, 1)
+            ]
+            yield from product([name], *choices)
+
+    def consequences(self, fact: Fact, true: FactIndex) -> Iterator[tuple[list[Fact], Fact | None]]:
+        """Premises that include the fact, with the fact that follows, or None for a contradiction."""
+        for premise, other, conclusion in self._implications.get(fact[0], ()):
+            for premises, binding in _matches(fact, premise, other, true):
+                match conclusion:
+                    case Atom():
+                        yield premises, conclusion.ground(binding)
+                    case Not(Equal(left, right)) if binding[left] == binding[right]:
+                        yield premises, None
+
+
+def _matches(
+    fact: Fact, premise: Atom, other: Atom | None, true: FactIndex
+) -> Iterator[tuple[list[Fact], Binding]]:
+    if (binding := _unify(premise, fact, {})) is None:
+        return
+    if other is None:
+        yield [fact], binding
+        return
+    for partner in true.like(other.ground(binding)):
+        if (both := _unify(other, partner, dict(binding))) is not None:
+            yield [fact, partner], both
+
+
+def _unify(atom: Atom, fact: Fact, binding: dict[str, str]) -> dict[str, str] | None:
+    fits = all(
+        binding.setdefault(variable, name) == name for variable, name in zip(atom.args, fact[1:], strict=True)
+    )
+    return binding if fits else None

@@ -1,0 +1,256 @@
+"""Certificates of `equiv`: the claim that names an argument, and that argument's obligations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from smtplan.encodings.bijection import BijectionSearch
+from smtplan.encodings.colouring import Structure, inverse
+from smtplan.encodings.entailment import counterexample_script, propagated
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants import evidence, refutation
+from smtplan.equivalence.deciding import Comparison
+from smtplan.equivalence.enumeration import Listing, compare_listings
+from smtplan.equivalence.exclusion import Bounds, remaining, scenery, telling
+from smtplan.equivalence.finding import Argument, Finding
+from smtplan.equivalence.goal_states import GoalStates, counterexamples, exhaustion_proves
+from smtplan.equivalence.result import ROLES, Question
+from smtplan.equivalence.shapes import Structures, goals_under, same_rules
+from smtplan.equivalence.starts import inequality, with_goal_of
+from smtplan.equivalence.transport import description, is_image
+from smtplan.pddl.formulas import FALSE, Condition
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.model import Task
+from smtplan.pddl.plans import plan_for
+from smtplan.pddl.reader import read_task, require_certain_start
+from smtplan.pddl.source import Source
+from smtplan.pddl.steps import Step
+from smtplan.pddl.writer import write_domain, write_problem
+from smtplan.planning import exhaustion
+from smtplan.planning.witnesses import Reached
+from smtplan.solver.budget import Deadline
+from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
+
+
+def certify(folder: Folder, tasks: Sequence[Task], comparison: Comparison, finding: Finding) -> None:
+    inputs = {f"{role}.pddl": write_problem(task.problem) for role, task in zip(ROLES, tasks, strict=True)}
+    claim: dict[str, Any] = {
+        "statement": statement(comparison.question, finding.verdict),
+        **comparison.question._asdict(),
+        "equivalent": finding.verdict,
+        "goal_moved": comparison.b.task is not tasks[1],
+        "argument": finding.argument,
+        "mapping": finding.mapping,
+        "goal_mapping": finding.goal_mapping,
+        **{role: _evidence(comparison, finding, number) for number, role in enumerate(ROLES)},
+    }
+    write_certificate(
+        folder, "equiv", {"domain.pddl": write_domain(tasks[0].domain), **inputs}, claim, derive
+    )
+
+
+def statement(question: Question, verdict: bool) -> str:
+    flags = [
+        "--placeholder" * question.placeholder,
+        f"--only {question.only}" * bool(question.only),
+        "--same-names" * question.same_names,
+    ]
+    under = f" under {' '.join(filter(None, flags))}" if any(flags) else ""
+    return f"a.pddl and b.pddl are {'' if verdict else 'not '}equivalent{under}."
+
+
+def _evidence(comparison: Comparison, finding: Finding, number: int) -> dict[str, Any]:
+    """What the argument uses of one problem: plans, certain facts, and proofs about its goal states."""
+    side = comparison.sides[number]
+    plans: list[Sequence[Step]] = [finding.plans[number]] if finding.plans else []
+    entailed: dict[str, Condition | None] = {}
+    found: dict[str, Any] = {}
+    if finding.argument in (Argument.ENTAILMENT, Argument.BRIDGES):
+        mapping = finding.goal_mapping or finding.mapping or {}
+        entailed["goal"] = goals_under(comparison.a.task, comparison.b.task, mapping)[number]
+    elif finding.argument is Argument.SOLE_STATES:
+        entailed["sole"] = description(side.reached[0].state)
+    elif finding.argument is Argument.UNSOLVABLE:
+        plans = [each.plan for each in side.reached[:1]]
+        entailed["unsolvable"] = None if plans else FALSE
+    elif finding.bounds:
+        bounds = finding.bounds[number]
+        plans, found["certain"] = [each.plan for each in side.reached[: len(bounds.states)]], bounds.certain
+        entailed["certain"] = bounds.claim() if bounds.certain else None
+    proofs = {name: _proof(side, each) for name, each in entailed.items() if each is not None}
+    return {**found, "plans": plans, "proofs": proofs}
+
+
+def _proof(side: GoalStates, conclusion: Condition) -> dict[str, Any]:
+    proof = side.proofs[conclusion]
+    if isinstance(proof, refutation.Refutation):
+        return {"by": "refutation", **proof.to_json()}
+    return {"by": proof, "invariants": evidence.to_json(side.invariants if proof == "propagation" else ())}
+
+
+def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> list[Obligation]:
+    """Raises `Rejected` unless the claim follows once the obligations are unsatisfiable."""
+    found = {each.script: each for each in _Derivation(inputs, claim, deadline).obligations()}
+    return list(found.values())
+
+
+def _insist(requirement: object, complaint: str) -> None:
+    if not requirement:
+        raise Rejected(complaint)
+
+
+def _obligation(name: str, script: str) -> Obligation:
+    return Obligation(name, f"(set-logic ALL)\n{script}\n(check-sat)\n")
+
+
+class _Derivation:
+    def __init__(self, inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> None:
+        self._claim, self._deadline = claim, deadline
+        self._question = Question(bool(claim["placeholder"]), claim["only"], bool(claim["same_names"]))
+        self._verdict, self._argument = bool(claim["equivalent"]), Argument(claim["argument"])
+        self._tasks = [read_task(inputs["domain.pddl"], inputs[f"{role}.pddl"], role) for role in ROLES]
+        for task in self._tasks:
+            require_certain_start(task, "equiv")
+
+    def obligations(self) -> Iterator[Obligation]:
+        claim, only = self._claim, self._question.only
+        _insist(only in (None, "init", "goal"), "its question is unknown")
+        _insist(claim["statement"] == statement(self._question, self._verdict), "it states another claim")
+        if claim["goal_moved"]:
+            _insist(only == "goal", "only `--only goal` puts one problem's goal into the other")
+            yield self._no_bijection("starts-differ", self._starts())
+            self._tasks[1] = with_goal_of(*self._tasks)
+        if self._argument is Argument.STARTS:
+            _insist(only == "init" or not (only or self._verdict), "the initial states do not settle it")
+        else:
+            _insist(only != "init", "the goals have no bearing on it")
+        if self._argument is Argument.STARTS and not self._verdict:
+            yield self._no_bijection("starts-differ", self._starts())
+            return
+        mapping = self._bijection("mapping")
+        yield _obligation("starts-agree", inequality(*self._starts(), mapping))
+        match self._argument, self._verdict:
+            case Argument.STARTS, True:
+                pass
+            case Argument.ENTAILMENT, True:
+                _insist(same_rules(self._tasks[0], self._tasks[1], mapping), "the constraints differ")
+                yield from self._goals_agree(mapping)
+            case Argument.UNSOLVABLE, _:
+                yield from self._solvability()
+            case Argument.BRIDGES, True:
+                yield from self._bridges()
+            case Argument.SOLE_STATES, True:
+                yield from self._sole_states()
+            case Argument.EXCLUSION, False:
+                yield from self._exclusion()
+            case Argument.ENUMERATION, _:
+                yield from self._enumeration(mapping)
+            case _:
+                raise Rejected("its argument cannot give its verdict")
+
+    def _starts(self) -> Structures:
+        a, b = (Structure.of_start(task, self._question.same_names) for task in self._tasks)
+        return a, b
+
+    def _kept(self) -> Structures:
+        a, b = (scenery(task, self._question.same_names) for task in self._tasks)
+        return (a, b) if self._question.placeholder else self._starts()
+
+    def _no_bijection(self, name: str, structures: Structures) -> Obligation:
+        return _obligation(name, BijectionSearch(*structures, self._deadline).script)
+
+    def _bijection(self, key: str) -> dict[str, str]:
+        mapping = dict(self._claim[key])
+        a, b = (Structure.of_objects(task, self._question.same_names) for task in self._tasks)
+        _insist(a.maps_to(b, mapping), f"its {key} is no bijection that keeps types and fixed names")
+        return mapping
+
+    def _second_bijection(self) -> dict[str, str]:
+        _insist(self._question.placeholder, "only `--placeholder` allows a second mapping")
+        _insist(not any(task.rules for task in self._tasks), "a second mapping ignores the constraints")
+        mapping, (a, b) = self._bijection("goal_mapping"), self._kept()
+        _insist(a.maps_to(b, mapping), "its second mapping does not keep the static facts")
+        return mapping
+
+    def _reached(self, number: int, goal: bool = True) -> list[State]:
+        task, states = self._tasks[number], []
+        for steps in self._claim[ROLES[number]]["plans"]:
+            reached = Reached.start(task).then(plan_for(task, steps, strict=True), self._deadline)
+            if reached is None or (goal and not reached.solves()):
+                raise Rejected(f"a plan for {ROLES[number]}.pddl fails")
+            states.append(reached.state)
+        return states
+
+    def _entails(self, number: int, name: str, conclusion: Condition) -> Iterator[Obligation]:
+        """That the conclusion holds in every reachable state that satisfies this problem's goal."""
+        task, role, deadline = self._tasks[number], ROLES[number], self._deadline
+        proof, goal = self._claim[role]["proofs"][name], task.problem.goal
+        if proof["by"] == "refutation":
+            found = refutation.obligations(task, goal, proof, deadline, unless=conclusion)
+        elif proof["by"] == "search":
+            _insist(exhaustion_proves(task, conclusion), "no search can prove it")
+            found = exhaustion.obligations(counterexamples(task, conclusion), (), deadline)
+        else:
+            invariants = evidence.from_json(task.domain, proof["invariants"])
+            known = propagated(task, goal, invariants, deadline) if proof["by"] == "propagation" else None
+            script = counterexample_script(task, goal, conclusion, known, deadline)
+            found = [*evidence.obligations(task, invariants), _obligation(name, script)]
+        return (each._replace(name=f"{role}-{each.name}") for each in found)
+
+    def _goals_agree(self, mapping: Mapping[str, str]) -> Iterator[Obligation]:
+        for number, goal in enumerate(goals_under(self._tasks[0], self._tasks[1], mapping)):
+            yield from self._entails(number, "goal", goal)
+
+    def _solvability(self) -> Iterator[Obligation]:
+        unsolved = [number for number in (0, 1) if not self._reached(number)]
+        _insist(len(unsolved) == (2 if self._verdict else 1), "its plans do not fit its verdict")
+        for number in unsolved:
+            yield from self._entails(number, "unsolvable", FALSE)
+
+    def _bridges(self) -> Iterator[Obligation]:
+        mapping = self._second_bijection()
+        for number, names in enumerate((inverse(mapping), mapping)):
+            (state,) = self._reached(number, goal=False)
+            _insist(
+                is_image(State.initial(self._tasks[1 - number]), state, names),
+                "a plan misses the other start",
+            )
+        yield from self._goals_agree(mapping)
+
+    def _sole_states(self) -> Iterator[Obligation]:
+        (a,), (b,) = self._reached(0), self._reached(1)
+        _insist(is_image(a, b, self._second_bijection()), "the two goal states differ")
+        for number, state in enumerate((a, b)):
+            if (sole := description(state)) is None:
+                raise Rejected("a goal state cannot be described in full")
+            yield from self._entails(number, "sole", sole)
+
+    def _exclusion(self) -> Iterator[Obligation]:
+        bounds = []
+        for number, task in enumerate(self._tasks):
+            certain = list(dict.fromkeys(map(tuple, self._claim[ROLES[number]]["certain"])))
+            _insist(not any(fact[0] in task.domain.derived for fact in certain), "a certain fact is derived")
+            bounds.append(Bounds(task, certain, self._reached(number)))
+            if certain:
+                yield from self._entails(number, "certain", bounds[-1].claim())
+        search = remaining(self._kept(), *telling(*bounds), self._deadline)
+        yield _obligation("no-mapping-is-left", search.script)
+
+    def _enumeration(self, mapping: Mapping[str, str]) -> Iterator[Obligation]:
+        deadline = self._deadline
+        a, b = (Listing(GroundTask(task, deadline), deadline) for task in self._tasks)
+        _insist(a.unread == b.unread, "the goals read different numbers")
+        if not self._verdict:
+            _insist(not any(task.rules for task in self._tasks), "a list of states ignores the constraints")
+            structures = compare_listings(self._kept(), a, b, deadline).structures
+            yield self._no_bijection("no-mapping-is-left", structures)
+            return
+        if self._claim["goal_mapping"] is not None:
+            mapping = self._second_bijection()
+            _insist(not a.unread, "the lists leave a number out")
+        _insist(not a.states or same_rules(self._tasks[0], self._tasks[1], mapping), "the constraints differ")
+        _insist(
+            len(a.states) == len(b.states) and a.beyond(b, mapping, deadline) is None,
+            "the goal states differ",
+        )

@@ -1,0 +1,183 @@
+"""From a finding to the result that users see. Nothing here changes a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from smtplan.encodings.colouring import inverse, value_facts
+from smtplan.equivalence.alignment import align
+from smtplan.equivalence.deciding import Comparison
+from smtplan.equivalence.finding import Argument, Finding
+from smtplan.equivalence.goal_states import Effort, GoalStates
+from smtplan.equivalence.matching import complete
+from smtplan.equivalence.result import ROLES, Equivalence, Role, Stated, Witness
+from smtplan.equivalence.shapes import goals_under, normal
+from smtplan.equivalence.starts import differences, written
+from smtplan.pddl.diagnostics import counted
+from smtplan.pddl.formulas import FALSE, Condition, conjuncts, substitute
+from smtplan.pddl.plans import Plan
+from smtplan.pddl.writer import write
+from smtplan.planning.witnesses import Reached
+from smtplan.solver.budget import Deadline, Undecided
+
+_MOST_DOUBTS = 5
+
+
+def explain(comparison: Comparison, finding: Finding, deadline: Deadline) -> Equivalence:
+    if finding.verdict:
+        return _yes(comparison, finding)
+    if finding.argument is not Argument.STARTS:
+        return _goals_differ(comparison, finding, deadline)
+    a, b = comparison.starts
+    close = align(a, b, deadline)
+    reason = "init-differs" if a.counts()[0] == b.counts()[0] else "objects-differ"
+    return _result(comparison, False, reason, mapping=close, difference=differences(a, b, close))
+
+
+def explain_unknown(comparison: Comparison, stop: Undecided) -> Equivalence:
+    if comparison.mapping is None and stop.reason != "foreign-objects":
+        left_open = f"{stop} before the initial states were compared"
+    elif stop.reason == "timeout" or not stop.detail:
+        doubts = "; ".join(_doubt(role, side) for role, side in zip(ROLES, comparison.sides, strict=True))
+        cause = "the time ran out" if stop.reason == "timeout" else "no method settled it"
+        left_open = (
+            f"the initial states are the same, but whether the goals are is open, and {cause}. {doubts}"
+        )
+    else:
+        left_open = stop.detail
+    return _result(comparison, None, stop.reason, mapping=comparison.mapping, left_open=left_open)
+
+
+def _doubt(role: Role, side: GoalStates) -> str:
+    name = role.upper()
+    if FALSE in side.proofs:
+        return f"{name}'s goal cannot be reached"
+    if not side.reached:
+        return f"{name}'s goal was neither reached nor proved unreachable"
+    doubts = [write(each) for each in side.open_questions()]
+    reached = f"{name} reached {counted(len(side.reached), 'goal state')}"
+    listed = " ".join(doubts[:_MOST_DOUBTS]) + " ..." * (len(doubts) > _MOST_DOUBTS)
+    return f"{reached}, and its goal may or may not imply {listed}" if doubts else reached
+
+
+def _result(comparison: Comparison, verdict: bool | None, reason: str, **evidence: Any) -> Equivalence:
+    a, b = comparison.a.task, comparison.b.task
+    warnings = tuple(dict.fromkeys(a.warnings + b.warnings))
+    return Equivalence(
+        equivalent=verdict,
+        reason=reason,
+        warnings=warnings,
+        _a=a,
+        _b=b,
+        _question=comparison.question,
+        **evidence,
+    )
+
+
+def _yes(comparison: Comparison, finding: Finding) -> Equivalence:
+    mapping = finding.goal_mapping or finding.mapping or {}
+    implied: tuple[Stated, ...] = ()
+    if finding.argument is Argument.STARTS:
+        reason = "same-init"
+    elif solvability(comparison, finding) == (False, False):
+        reason = "both-unsolvable"
+    else:
+        implied = tuple(_implied(comparison, mapping))
+        reason = "same-goal-states" if implied else "same-goal"
+    return _result(
+        comparison, True, reason, mapping=finding.mapping, goal_mapping=finding.goal_mapping, implied=implied
+    )
+
+
+def solvability(comparison: Comparison, finding: Finding | None) -> tuple[bool | None, ...]:
+    """What was shown about each problem's goal being reachable."""
+    if finding and finding.listings:
+        return tuple(bool(listing.states) for listing in finding.listings)
+    return tuple(
+        True if side.reached else False if FALSE in side.proofs else None for side in comparison.sides
+    )
+
+
+def _implied(comparison: Comparison, mapping: Mapping[str, str]) -> Iterator[Stated]:
+    a, b = (dict.fromkeys(conjuncts(side.goal)) for side in comparison.sides)
+    for role, own, other, names in zip(ROLES, (a, b), (b, a), (mapping, inverse(mapping)), strict=True):
+        stated = {normal(part) for part in other}
+        yield from (Stated(role, write(part)) for part in own if normal(part, names) not in stated)
+
+
+def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) -> Equivalence:
+    assert finding.mapping is not None
+    mapping, solvable = finding.mapping, solvability(comparison, finding)
+    for side in comparison.sides:
+        side.work(Effort.LIFTED, deadline)
+    with suppress(Undecided):
+        mapping = _close_mapping(comparison, deadline) or mapping
+    goals = goals_under(comparison.a.task, comparison.b.task, mapping)
+    if finding.listings:
+        covered = _consult_listings(comparison, finding, mapping)
+    else:
+        covered = [_entails(side, goal) for side, goal in zip(comparison.sides, goals, strict=True)]
+    witnesses = [
+        _witness(role, reached, other.goal, names)
+        for role, side, other, goal, names in zip(
+            ROLES, comparison.sides, comparison.sides[::-1], goals, (inverse(mapping), mapping), strict=True
+        )
+        if (reached := side.counterexample(goal))
+    ]
+    return _result(
+        comparison,
+        False,
+        "one-unsolvable" if False in solvable else "goals-differ",
+        mapping=mapping,
+        witness=min(witnesses, key=lambda each: len(each.plan)),
+        weaker="b" if covered[0] else "a" if covered[1] else None,
+    )
+
+
+def _close_mapping(comparison: Comparison, deadline: Deadline) -> dict[str, str] | None:
+    """One that keeps the initial state, and as much of the goals as is easy to find."""
+    a, b = (
+        start.with_facts("goal", side.certain())
+        for start, side in zip(comparison.starts, comparison.sides, strict=True)
+    )
+    close = align(a, b, deadline)
+    return (
+        close
+        if comparison.starts[0].maps_to(comparison.starts[1], close)
+        else complete(*comparison.starts, close, deadline)
+    )
+
+
+def _entails(side: GoalStates, conclusion: Condition) -> bool:
+    with suppress(Undecided):
+        return not side.counterexample(conclusion) and side.entails(conclusion)
+    return False
+
+
+def _consult_listings(comparison: Comparison, finding: Finding, mapping: Mapping[str, str]) -> list[bool]:
+    """Whether each problem's goal states are among the other's. If not, one that is not is reached."""
+    assert finding.listings
+    covered, never = [], Deadline(None)
+    for side, own, other, names in zip(
+        comparison.sides, finding.listings, finding.listings[::-1], (mapping, inverse(mapping)), strict=True
+    ):
+        state = own.beyond(other, names, never)
+        covered.append(state is None)
+        if state is not None:
+            reached = Reached.start(side.task).then(own.plan_to(state), never)
+            assert reached is not None and reached.solves()
+            side.add(reached)
+    return covered
+
+
+def _witness(role: Role, reached: Reached, other_goal: Condition, back: Mapping[str, str]) -> Witness:
+    state, domain = reached.state, reached.state.task.domain
+    facts = [fact for fact in state.facts if fact[0] not in domain.static_predicates]
+    values = {
+        fluent: value for fluent, value in state.values.items() if fluent[0] not in domain.static_functions
+    }
+    unmet = [part for part in dict.fromkeys(conjuncts(other_goal)) if not state.holds(substitute(part, back))]
+    listed = map(written, [*sorted(facts), *sorted(value_facts(values))])
+    return Witness(role, tuple(listed), Plan(reached.plan), tuple(map(write, unmet)))

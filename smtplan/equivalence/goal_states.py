@@ -1,0 +1,262 @@
+"""What is known of the reachable states that satisfy one problem's goal, from below and from above.
+
+From below: facts that the goal and the invariants force. From above: goal states that plans have
+reached. The facts true in every goal state include the first and lie within each of the second.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Literal as OneOf
+from typing import TypeAlias
+
+from smtplan.encodings.entailment import counterexample_script, propagated
+from smtplan.encodings.expansion import expanded
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants.kinds import Invariant
+from smtplan.encodings.invariants.lifted import task_invariants
+from smtplan.encodings.invariants.pairs import Pairs
+from smtplan.encodings.invariants.refutation import Refutation, examine
+from smtplan.encodings.propagation import Literal, Propagation, literals
+from smtplan.pddl.formulas import FALSE, And, Atom, Compare, Condition, Fact, Not, atom_of, conjuncts, walk
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.model import Task
+from smtplan.pddl.steps import Step
+from smtplan.planning.downward import downward_plan
+from smtplan.planning.search import Greedy
+from smtplan.planning.space import StateSpace
+from smtplan.planning.targets import steer_to
+from smtplan.planning.witnesses import Reached, reasons
+from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.session import session
+
+Proof: TypeAlias = OneOf["logic", "propagation", "search"] | Refutation
+
+_BRIEF_SEARCH = 300_000  # in the units of `Search.work`
+
+
+class Effort(IntEnum):
+    LIFTED = 0  # invariants of the domain, and steering
+    GROUND = 1  # also invariants of the problem, and brief forward searches
+    THOROUGH = 2  # searches as long as time allows
+
+
+class GoalStates:
+    def __init__(self, task: Task, deadline: Deadline) -> None:
+        self.task, self.goal = task, task.problem.goal
+        self.deadline = self._last_moment = deadline
+        self.effort = Effort.LIFTED
+        self.reached: list[Reached] = []
+        self.common: frozenset[Fact] | None = None  # to all that were reached
+        self.proofs: dict[Condition, Proof] = {}  # of conditions that hold in every goal state
+        self._candidates: dict[Condition, frozenset[Fact]] = {}
+        self._stubborn: set[Condition] = set()
+        self._pairs: Pairs | None = None
+
+    def work(self, effort: Effort, deadline: Deadline) -> None:
+        """Go on with this effort, until this deadline. What was left open is tried again."""
+        self.deadline = deadline
+        if effort > self.effort:
+            self.effort = effort
+            self._stubborn.clear()
+            if self._pairs is None:
+                self._candidates.clear()
+                with suppress(Undecided):
+                    self._pairs = Pairs(self.ground, deadline.sooner(deadline.remaining / 3))
+
+    def towards(self, task: Task) -> GoalStates:
+        """The goal states of the same problem with another goal."""
+        other = GoalStates(task, self.deadline)
+        other.invariants, other.effort, other._pairs = self.invariants, self.effort, self._pairs
+        if self._pairs:
+            other.ground = self.ground
+        return other
+
+    @cached_property
+    def invariants(self) -> tuple[Invariant, ...]:
+        return task_invariants(self.task, self._last_moment.sooner(self._last_moment.remaining / 2))
+
+    @cached_property
+    def _forced(self) -> Propagation:
+        return propagated(self.task, self.goal, self.invariants, self._last_moment)
+
+    @cached_property
+    def known(self) -> Propagation:
+        """What propagation forces, and later also the facts that were proved by other means."""
+        return self._forced
+
+    @cached_property
+    def ground(self) -> GroundTask:
+        return GroundTask(self.task, self.deadline)
+
+    @cached_property
+    def expanded(self) -> Condition:
+        return expanded(self.task, self.goal, self.deadline)
+
+    def certain(self) -> list[Fact]:
+        """Facts of changing predicates that are true in every goal state, as far as is known."""
+        domain = self.task.domain
+        fixed = domain.static_predicates.union(domain.derived)
+        return [fact for fact in self.known.true if fact[0] not in fixed]
+
+    def remainder(self) -> list[Condition]:
+        """What the goal asks beyond the certain facts."""
+        known = self.known
+        parts = [part for part in conjuncts(self.expanded) if not isinstance(part, Atom)]
+        stated = {fact for fact, value in literals(self.expanded) if not value}
+
+        def value(fact: Fact) -> bool | None:
+            return (
+                True if fact in known.true else False if fact not in stated and known.excluded(fact) else None
+            )
+
+        return conjuncts(expanded(self.task, And(tuple(parts)), self.deadline, value))
+
+    def open_questions(self) -> list[Condition]:
+        """Facts of all goal states reached so far that are not proved to be in every one."""
+        return [atom_of(fact) for fact in sorted(self.common or ()) if fact not in self.known.true]
+
+    @property
+    def impossible(self) -> bool:
+        """Whether it has been proved that there is no goal state."""
+        return FALSE in self.proofs or (self._forced.conflict is not None and self.entails(FALSE))
+
+    def entails_logically(self, conclusion: Condition) -> bool:
+        return self._proved(conclusion, "logic", None)
+
+    def entails(self, conclusion: Condition) -> bool:
+        """Whether it can be proved, without a search, that every goal state satisfies the conclusion."""
+        if conclusion in self.proofs:
+            return True
+        if conclusion in self._candidates or self._proved(conclusion, "propagation", self._forced):
+            return conclusion in self.proofs
+        outcome = examine(
+            self.task, self.goal, self.invariants, self.deadline, unless=conclusion, pairs=self._pairs
+        )
+        if isinstance(outcome, Refutation):
+            self.proofs[conclusion] = outcome
+        else:
+            self._candidates[conclusion] = outcome
+        return conclusion in self.proofs
+
+    def counterexample(self, conclusion: Condition) -> Reached | None:
+        """The nearest of the goal states reached so far that does not satisfy the conclusion."""
+        failing = [each for each in self.reached if not each.state.holds(conclusion)]
+        return min(failing, key=lambda each: len(each.plan), default=None)
+
+    def probe(self, conclusion: Condition) -> bool | None:
+        """Prove the conclusion, or reach a goal state that does not satisfy it. None if neither works."""
+        if self.counterexample(conclusion):
+            return False
+        if self.entails(conclusion):
+            return True
+        if conclusion not in self._stubborn:
+            candidate = State(self.task, self._candidates[conclusion], self.task.values)
+            failure = expanded(self.task, conclusion, self.deadline)
+            target = [*reasons(candidate, self.expanded, True), *reasons(candidate, failure, False)]
+            self._steer(target, [], conclusion)
+            if not self.counterexample(conclusion) and self.effort > Effort.LIFTED:
+                self._search(conclusion)
+            self._stubborn.add(conclusion)
+        return True if conclusion in self.proofs else False if self.counterexample(conclusion) else None
+
+    def solve(self, unwanted: Sequence[Fact] = ()) -> bool | None:
+        """Reach a first goal state, or prove that there is none."""
+        if not self.reached and not self.impossible and FALSE not in self._candidates:
+            self._steer(self._stated(), unwanted, FALSE)
+        unsolvable = self.probe(FALSE)
+        return None if unsolvable is None else not unsolvable
+
+    def narrow(self, predicates: Collection[str]) -> bool:
+        """Bring the two bounds on these predicates closer. Says whether anything new was found."""
+        if self.impossible:
+            return False
+        facts = self.task.problem.init if self.common is None else self.common
+        doubts = sorted([fact for fact in facts if fact[0] in predicates and fact not in self.known.true])
+        if self.common is None:
+            return self.solve(doubts) is not None
+        doubts = [fact for fact in doubts if atom_of(fact) not in self._stubborn]
+        if not doubts:
+            return False
+        together = And(tuple(map(atom_of, doubts)))
+        if together not in self._stubborn and self._steer(self._stated(), doubts, together):
+            return True
+        self._stubborn.add(together)
+        return self._settle(doubts)
+
+    def add(self, reached: Reached) -> None:
+        self.reached.append(reached)
+        facts = frozenset(reached.state.facts)
+        self.common = facts if self.common is None else self.common & facts
+
+    def _settle(self, doubts: Sequence[Fact]) -> bool:
+        """Take the facts one by one, until one is false in some goal state."""
+        progress = False
+        for fact in doubts:
+            verdict = self.probe(atom_of(fact)) if fact not in self.known.true else None
+            if verdict is False:
+                return True
+            if verdict:
+                self.known = self.known.given([(fact, True)])
+                progress = True
+        return progress
+
+    def _stated(self) -> list[Literal]:
+        return [each for each in literals(self.expanded) if each[0][0] not in self.task.domain.derived]
+
+    def _proved(self, conclusion: Condition, proof: Proof, known: Propagation | None) -> bool:
+        with session(counterexample_script(self.task, self.goal, conclusion, known, self.deadline)) as solver:
+            if solver.satisfiable(self.deadline):
+                return False
+        self.proofs[conclusion] = proof
+        return True
+
+    def _steer(self, target: Sequence[Literal], unwanted: Sequence[Fact], avoided: Condition) -> bool:
+        """From the last goal state, which is near, or from the start, since steps may be irreversible."""
+        known = self.known.given(target)
+        if known.conflict is not None:
+            return False
+        for origin in [*self.reached[-1:], Reached.start(self.task)]:
+            steps = steer_to(origin.state, target, known, unwanted, self.deadline)
+            if steps is not None and self._accept(origin, steps, avoided):
+                return True
+        return False
+
+    def _search(self, conclusion: Condition) -> None:
+        goal = counterexamples(self.task, conclusion).problem.goal
+        if self.effort == Effort.THOROUGH:
+            steps = downward_plan(self.task, goal, self.deadline.sooner(self.deadline.remaining / 2))
+            if steps is not None and self._accept(Reached.start(self.task), steps, conclusion):
+                return
+        search = Greedy(
+            StateSpace(self.ground, self.deadline, goal=goal, rules=self.task.rules), self.deadline
+        )
+        for position in search:
+            if position.is_goal():
+                self._accept(Reached.start(self.task), search.plan_to(position.node), conclusion)
+                return
+            if self.effort < Effort.THOROUGH and search.work > _BRIEF_SEARCH:
+                return
+        if exhaustion_proves(self.task, conclusion):
+            self.proofs[conclusion] = "search"
+
+    def _accept(self, origin: Reached, steps: Sequence[Step], avoided: Condition) -> bool:
+        reached = origin.then(steps, self.deadline)
+        if reached is None or not reached.solves() or reached.state.holds(avoided):
+            return False
+        self.add(reached)
+        return True
+
+
+def counterexamples(task: Task, conclusion: Condition) -> Task:
+    """The task of reaching a goal state in which the conclusion is false."""
+    return Task(task.domain, replace(task.problem, goal=And((task.problem.goal, Not(conclusion)))))
+
+
+def exhaustion_proves(task: Task, conclusion: Condition) -> bool:
+    """A search keeps to the constraints, and passes over states where a comparison is undefined."""
+    return not task.rules and not any(isinstance(part, Compare) for part in walk(conclusion))

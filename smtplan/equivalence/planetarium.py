@@ -1,0 +1,82 @@
+"""A replacement for Planetarium's `evaluate`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from smtplan.equivalence.deciding import Comparison
+from smtplan.equivalence.result import Question
+from smtplan.equivalence.single import solvable
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.model import Domain, Problem, Task
+from smtplan.pddl.problem_reader import parse_problem
+from smtplan.pddl.reader import (
+    DomainInput,
+    ProblemInput,
+    bundled_domain,
+    read_domain,
+    read_problem,
+    read_task,
+    require_certain_start,
+)
+from smtplan.pddl.source import load
+from smtplan.pddl.syntax import Document
+from smtplan.solver.budget import Deadline, Undecided
+
+
+def evaluate(
+    source_pddl_str: ProblemInput,
+    target_pddl_str: ProblemInput,
+    domain_str: DomainInput | None = None,
+    is_placeholder: bool = False,
+    check_solveable: bool = True,
+    val: object = None,
+    fast_downward: object = None,
+    *,
+    timeout: float | None = 10,
+    **planner_options: object,
+) -> tuple[bool, bool | None, bool | None]:
+    """Whether the target is (parseable, solveable, equivalent to the source). None stands for undecided.
+
+    A bad target never raises, and a bad source or domain raises `InputError`. Without a domain, the
+    source's domain name picks a bundled one. Options for Planetarium's planners are ignored.
+    """
+    deadline = Deadline(timeout)
+    domain = (
+        read_domain(domain_str) if domain_str else bundled_domain(read_problem(source_pddl_str).domain_name)
+    )
+    source = _task(domain, source_pddl_str, "source")
+    try:
+        target = _task(domain, target_pddl_str, "target")
+    except (InputError, TypeError):
+        return _parseable(target_pddl_str), False, False
+    comparison = Comparison(source, target, Question(placeholder=bool(is_placeholder)), deadline)
+    same = None
+    with suppress(Undecided):
+        same = comparison.decide().verdict
+    if not check_solveable:
+        return True, False, same
+    try:
+        reachable = solvable(comparison.b, deadline)
+    except Undecided:
+        return True, None, False if same is False else None
+    return True, reachable, reachable and same
+
+
+def _task(domain: Domain, problem: ProblemInput, role: str) -> Task:
+    task = read_task(domain, problem, role)
+    require_certain_start(task, "evaluate", role)
+    return task
+
+
+def _parseable(problem: ProblemInput) -> bool:
+    """Whether it is a problem at all, in some domain."""
+    if isinstance(problem, Problem):
+        return True
+    try:
+        document = Document(load(problem, "target"), "target")
+    except (InputError, TypeError):
+        return False
+    with suppress(InputError):
+        parse_problem(document, None)
+    return document.well_formed

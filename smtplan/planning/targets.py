@@ -1,0 +1,86 @@
+"""What to steer to: a goal filled out to a whole state, in an order in which it can be built."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from smtplan.encodings.propagation import Literal, Propagation
+from smtplan.encodings.theory import Instance
+from smtplan.pddl.formulas import Fact
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.steps import Step
+from smtplan.planning.regression import schemas
+from smtplan.planning.steering import steer
+from smtplan.solver.budget import Deadline
+
+
+def steer_to(
+    start: State, goal: Sequence[Literal], known: Propagation, unwanted: Sequence[Fact], deadline: Deadline
+) -> list[Step] | None:
+    """Steps to a state with the goal's literals and few unwanted facts. `known` has assumed the goal."""
+    shed = [*(fact for fact, value in goal if not value), *unwanted]
+    whole = _filled(known, start, dict.fromkeys(shed), deadline)
+    static = start.task.domain.static_predicates
+    earlier = _earlier(whole, [fact for fact in whole.true if fact[0] not in static], deadline)
+    rivals = [whole.owners.get(i, fact) for fact in shed for i in whole.theory.instances(fact)]
+    wanted = [*(fact for fact, value in goal if value), *(fact for fact in rivals if fact in whole.true)]
+    agenda = [(fact, True) for fact in _ordered(wanted, earlier)]
+    agenda += [(fact, False) for fact in shed if fact not in whole.true or (fact, False) in goal]
+    return steer(start, agenda, set(agenda).difference(goal), deadline)
+
+
+def _filled(known: Propagation, start: State, shed: Collection[Fact], deadline: Deadline) -> Propagation:
+    """Give each group that lacks a true member one: first to displace a fact, then as things stand now."""
+    if not known.unmet:
+        return known
+    whole, theory = known.fork(), known.theory
+
+    def fill(instances: Iterable[Instance], but: Collection[Fact]) -> None:
+        for instance in instances:
+            deadline.check()
+            if instance in whole.unmet:
+                _choose(whole, (fact for fact in theory.members(instance) if fact not in but))
+
+    fill((instance for fact in shed for instance in theory.instances(fact)), shed)
+    for fact in sorted(start.facts):
+        if any(instance in whole.unmet for instance in theory.instances(fact)):
+            _choose(whole, [fact])
+    fill(list(whole.unmet), ())
+    return whole
+
+
+def _choose(whole: Propagation, facts: Iterable[Fact]) -> None:
+    if (fact := next((fact for fact in facts if not whole.excluded(fact)), None)) is not None:
+        whole.assume((fact, True))
+
+
+def _earlier(whole: Propagation, facts: Sequence[Fact], deadline: Deadline) -> dict[Fact, list[Fact]]:
+    """For each fact, those to achieve before it, since every way to achieve them would undo it."""
+    earlier = defaultdict(list)
+    for fact in facts:
+        deadline.check()
+        undone = []
+        for schema in schemas(whole.theory.task.domain).get((fact[0], True), ()):
+            binding = dict(zip(schema.effect.args, fact[1:], strict=True))
+            needs = [atom.ground(binding) for atom, value in schema.needs if value]
+            owners = [(whole.owners.get(i), need) for need in needs for i in whole.theory.instances(need)]
+            undone.append({owner for owner, need in owners if owner not in (None, need, fact)})
+        for later in set.intersection(*undone) if undone else ():
+            earlier[later].append(fact)
+    return earlier
+
+
+def _ordered(facts: Sequence[Fact], earlier: dict[Fact, list[Fact]]) -> list[Fact]:
+    """The facts and all that comes before them, depth first. A cycle is cut where it closes."""
+    done: dict[Fact, None] = {}
+    seen: set[Fact] = set()
+    pending = [(fact, False) for fact in reversed(facts)]
+    while pending:
+        fact, ready = pending.pop()
+        if ready:
+            done[fact] = None
+        elif fact not in seen:
+            seen.add(fact)
+            pending += [(fact, True), *((other, False) for other in reversed(earlier.get(fact, ())))]
+    return list(done)
