@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence
@@ -34,7 +35,10 @@ def certify(
         "formula.pddl": f"{result.formula}\n",
     }
     shortest = bool(result.shortest)
-    claim = {"statement": _statement(task, result.formula, result.plan, shortest), "holds": result.holds}
+    claim: dict[str, Any] = {
+        "statement": _statement(task, result.formula, result.plan, shortest),
+        "holds": result.holds,
+    }
     if result.plan is None:
         claim |= {"proof": proof}
     else:

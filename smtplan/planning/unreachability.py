@@ -6,11 +6,9 @@ which can only make fewer states reachable.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from smtplan.encodings.blocks import Block
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence, refutation
 from smtplan.encodings.invariants.kinds import Invariant
@@ -20,12 +18,12 @@ from smtplan.encodings.unrolling import Unrolling
 from smtplan.pddl.formulas import TRUE, Condition
 from smtplan.pddl.model import Task
 from smtplan.planning.bounded import Unrolled
+from smtplan.planning.exhaustion import closed
 from smtplan.planning.search import BreadthFirst
 from smtplan.planning.space import StateSpace
 from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Obligation, Rejected
-from smtplan.solver.smtlib import TRUE as ALWAYS
-from smtplan.solver.smtlib import Term, conjunction, disjunction, negation
+from smtplan.solver.smtlib import Term, disjunction, negation
 
 Proof: TypeAlias = dict[str, Any]
 
@@ -143,36 +141,8 @@ def _of_induction(ground: GroundTask, sought: Sought, proof: Proof, deadline: De
 
 
 def _of_exhaustion(ground: GroundTask, sought: Sought, deadline: Deadline) -> list[Obligation]:
-    """The states that a search finds include the start, are closed under steps, and are not sought."""
-    system = sought.system(ground, deadline, any_start=True)
     positions = BreadthFirst(StateSpace(ground, deadline, goal=sought.condition), deadline)
-    listed = _any_of((system.state.describe(each.state) for each in positions), system.state.block)
-    run = Unrolling(system)
-    start = conjunction(system.state.describe(ground.start))
-    return [
-        impossible("start-is-listed", run, 0, run.at(start, 0), negation(run.at(listed, 0))),
-        impossible("list-is-closed", run, 1, run.at(listed, 0), negation(run.at(listed, 1))),
-        impossible("none-is-sought", run, 0, run.at(listed, 0), run.goal(0)),
-    ]
-
-
-def _any_of(states: Iterable[Sequence[Term]], block: Block) -> Term:
-    """A disjunction of conjunctions as a decision diagram: a trie whose equal branches are shared."""
-    children: list[dict[Term, int]] = [{}]
-    for terms in states:
-        node = 0
-        for term in terms:
-            node = children[node].setdefault(term, len(children))
-            if node == len(children):
-                children.append({})
-    named = cache(partial(block.define, "Bool"))
-    rest = [ALWAYS] * len(children)
-    for node in reversed(range(len(children))):
-        if children[node]:
-            rest[node] = named(
-                disjunction(conjunction((t, rest[c])) for t, c in sorted(children[node].items()))
-            )
-    return rest[0]
+    return closed(sought.system(ground, deadline, any_start=True), [each.node for each in positions])
 
 
 def impossible(name: str, unrolling: Unrolling, steps: int, *claims: Term) -> Obligation:

@@ -29,7 +29,7 @@ from smtplan.pddl.formulas import (
 )
 from smtplan.pddl.matching import FactIndex, candidates
 from smtplan.pddl.model import Task
-from smtplan.pddl.writer import write
+from smtplan.pddl.writer import write, write_fact
 
 ANY = "*"
 """In a member of a group, an argument that ranges over all objects."""
@@ -43,6 +43,13 @@ class Violation(NamedTuple):
 
     facts: tuple[Fact, ...]
     missing: tuple[Fact, ...] = ()  # may hold ANY
+
+    def __str__(self) -> str:
+        true, false = (_some_of(facts) for facts in self)
+        if not self.facts:
+            return f"none of {false} is true" if self.missing[1:] else f"nothing like {false} is true"
+        stated = f"{true} {'are true together' if self.facts[1:] else 'is true'}"
+        return f"{stated}, but {false} is not" if self.missing else stated
 
 
 class _Statement:
@@ -293,6 +300,11 @@ def _all(parts: Sequence[Condition]) -> Condition:
 
 def _forall(variables: tuple[Parameter, ...], body: Condition) -> Condition:
     return Forall(variables, body) if variables else body
+
+
+def _some_of(facts: Sequence[Fact], most: int = 6) -> str:
+    rest = f" and {len(facts) - most:,} more" * (len(facts) > most)
+    return " ".join(map(write_fact, facts[:most])) + rest
 
 
 def _listed(parameters: Iterable[Parameter]) -> str:

@@ -7,10 +7,12 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from smtplan.encodings.invariants.guessing import Guesser
+from smtplan.encodings.invariants.group_guesses import GroupGuesser
 from smtplan.encodings.invariants.kinds import Group, Invariant
 from smtplan.encodings.invariants.prover import Prover
-from smtplan.encodings.invariants.summary import summarised, with_exemptions
+from smtplan.encodings.invariants.relation_guesses import RelationGuesser
+from smtplan.encodings.invariants.sketches import Survey
+from smtplan.encodings.invariants.summary import natural, summarised, with_exemptions
 from smtplan.pddl.model import Domain, Task
 from smtplan.solver.budget import Deadline, Undecided
 
@@ -22,11 +24,6 @@ class Found(NamedTuple):
 
     invariants: tuple[Invariant, ...]
     complete: bool
-
-
-def domain_invariants(domain: Domain, deadline: Deadline) -> tuple[Invariant, ...]:
-    """What every action preserves from a state that satisfies all of these, as far as proved in time."""
-    return summarised(domain, finder(domain).preserved(deadline).invariants)
 
 
 def task_invariants(task: Task, deadline: Deadline) -> tuple[Invariant, ...]:
@@ -55,15 +52,16 @@ class Finder:
 
     def _search(self, candidates: list[Invariant], deadline: Deadline) -> list[Invariant]:
         """The most useful kinds go first, in case the time runs out. Each stage retries earlier failures."""
-        guesser = Guesser(self._domain, deadline)
-        assumptions = list(guesser.assumptions())
-        candidates += [*guesser.signatures(), *assumptions]
+        survey = Survey(self._domain)
+        groups, relations = GroupGuesser(survey, deadline), RelationGuesser(survey, deadline)
+        assumptions = list(relations.assumptions())
+        candidates += [*relations.signatures(), *assumptions]
         proved: list[Invariant] = []
-        for stage in (guesser.mutexes, guesser.relations, guesser.joint_implications):
+        for stage in (groups.mutexes, relations.simple, relations.joint_implications):
             candidates += stage()
             proved = self._prover.inductive(candidates, deadline)
             mutexes = [each for each in proved if isinstance(each, Group) and each.at_most]
-            candidates += [cover for mutex in mutexes for cover in guesser.covers(mutex)]
+            candidates += [cover for mutex in mutexes for cover in groups.covers(mutex)]
             proved = self._prover.inductive(candidates, deadline)
         for assumption in assumptions:
             others = [each for each in proved if each != assumption]
@@ -71,17 +69,26 @@ class Finder:
                 proved = others
         return proved
 
+    def intended(self, deadline: Deadline) -> Found:
+        """Those that a person would state, and that are inductive without the others."""
+        preserved, complete = self.preserved(deadline.sooner(0.8 * deadline.remaining))
+        proved, finished = self._inductive(natural(preserved), deadline)
+        return Found(summarised(self._domain, proved), complete and finished)
+
+    def _inductive(self, candidates: Sequence[Invariant], deadline: Deadline) -> Found:
+        try:
+            return Found(tuple(self._prover.inductive(candidates, deadline)), True)
+        except Undecided:
+            return Found(tuple(self._prover.settled(candidates)), False)
+
     def surviving(self, task: Task, deadline: Deadline) -> Found:
         """Drops those that the start breaks, then proves the rest again from each other alone."""
         preserved, complete = self._preserved or self.preserved(deadline.sooner(0.8 * deadline.remaining))
         initially = tuple([each.holds_in(task, task.problem.init) for each in preserved])
         survivors = self._survivors.get(initially) if complete else None
         if survivors is None:
-            candidates = list(dict.fromkeys(_weakened(preserved, initially)))
-            try:
-                proved = self._prover.inductive(candidates, deadline)
-            except Undecided:
-                proved, complete = self._prover.settled(candidates), False
+            proved, finished = self._inductive(list(dict.fromkeys(_weakened(preserved, initially))), deadline)
+            complete &= finished
             true = {each for each, holds in zip(preserved, initially, strict=True) if holds}
             partly = [each for each in proved if each not in true and isinstance(each, Group)]
             survivors = summarised(self._domain, [each for each in proved if each in true]), partly

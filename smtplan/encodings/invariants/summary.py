@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from smtplan.encodings.invariants.induction import halves
 from smtplan.encodings.invariants.kinds import Group, Invariant, Key
 from smtplan.pddl.model import Domain, Task
 
@@ -23,6 +24,34 @@ def summarised(domain: Domain, proved: Sequence[Invariant]) -> tuple[Invariant, 
     ]
     mutexes = [mutex for mutex in mutexes if replace(mutex, at_least=True) not in covers]
     return (*covers, *mutexes, *(each for each in proved if not isinstance(each, Group)))
+
+
+def natural(proved: Sequence[Invariant]) -> list[Invariant]:
+    """Without the groups that actions preserve but hardly any problem satisfies.
+
+    One kind counts across the instances of another group, as in "at most one block is clear". The other
+    asks of every object what the actions say of one sort, as in "everything is in a room or is carried".
+    """
+    groups = [each for each in proved if isinstance(each, Group)]
+    keyed = {member.name for group in groups if group.parameters for member in group.members}
+    sorted_out = {group.members for group in groups if group.restricted}
+
+    def far_fetched(group: Group) -> bool:
+        if group.parameters:
+            return group.at_least and not group.restricted and group.members in sorted_out
+        sizes = [len(member.args) for member in group.members]
+        return min(sizes) > 0 and (not keyed.isdisjoint(group.places) or (len(sizes) > 1 and max(sizes) > 1))
+
+    return [each for each in proved if not (isinstance(each, Group) and far_fetched(each))]
+
+
+def follows(domain: Domain, invariant: Invariant, known: Sequence[Invariant]) -> bool:
+    """Whether the known invariants plainly include this one."""
+    if not isinstance(invariant, Group) or invariant.exempt:
+        return invariant in known
+    whole = [each for each in known if not (isinstance(each, Group) and each.exempt)]
+    strong, weak = ([g for g in halves(some) if isinstance(g, Group)] for some in (whole, [invariant]))
+    return all(any(_implies(domain, each, half) for each in strong) for half in weak)
 
 
 def with_exemptions(
