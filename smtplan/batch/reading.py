@@ -32,7 +32,10 @@ _OTHER_FORMATS = {
 
 
 class _Unusable(Exception):
-    """The file as a whole is at fault. The arguments are a code, a message and perhaps a fix."""
+    """The file as a whole is at fault."""
+
+    def __init__(self, code: str, message: str, fix: str | None = None) -> None:
+        self.code, self.message, self.fix = code, message, fix
 
 
 def read_rows(
@@ -52,7 +55,7 @@ def read_rows(
             yield first
             yield from rows
     except _Unusable as error:
-        raise InputError.of("rows", *error.args, file=name) from None
+        raise InputError.of("rows", error.code, error.message, error.fix, name) from None
     except (EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError.of("rows", "damaged", f"it is cut off or damaged: {error}", file=name) from error
     except OSError as error:
@@ -72,7 +75,7 @@ def _rows(file: IO[bytes], name: str, required: Required, optional: Collection[s
     if not any(line.strip() for line in head):
         raise _Unusable("empty", "it is empty")
     lines = chain(head, lines)
-    if _ONE_DOCUMENT.match("".join(line[:1000] for line in head)):
+    if _is_one_document(head):
         raise _Unusable(
             "format", "it is JSON, but not one object a line", "convert it: jq -c '.[]' for an array"
         )
@@ -95,6 +98,13 @@ def _head(lines: Iterator[str]) -> list[str]:
 
 def _opens_object(line: str) -> bool:
     return line.lstrip().startswith("{")
+
+
+def _is_one_document(head: list[str]) -> bool:
+    """An array, or objects spread over many lines, as opposed to JSON Lines whose first row is bad."""
+    has_rows = any(line.startswith("{") and line.rstrip().endswith("}") for line in head)
+    has_list = any(line.rstrip().endswith("},") for line in head)
+    return bool(_ONE_DOCUMENT.match("".join(line[:1000] for line in head))) and (has_list or not has_rows)
 
 
 def _is_json(head: list[str], name: str) -> bool:
@@ -120,7 +130,7 @@ def _json_rows(lines: Iterator[str]) -> Iterator[Row]:
         place = f"line {number}"
         if len(line) >= MAX_ROW:
             yield Row(place, {}, f"it is over the limit of {MAX_ROW >> 20} MB")
-        elif line := line.strip().strip("\x1a"):
+        elif line := line.strip().rstrip("\x1a,"):
             try:
                 yield Row.of(place, decoder.decode(line))
             except json.JSONDecodeError as error:

@@ -1,0 +1,164 @@
+"""A batch from end to end: rows in, one line out for each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from io import IOBase
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, TypeAlias, cast
+
+from smtplan.batch import cells
+from smtplan.batch.ledger import fingerprint, open_output
+from smtplan.batch.ordered import ordered_map
+from smtplan.batch.questions import OPTIONS, Command, Entry, Line, Question, error_line, fields_of, hard_limit
+from smtplan.batch.reading import RowFile, read_rows
+from smtplan.batch.row import Row, column_name
+from smtplan.batch.serving import Failure
+from smtplan.batch.tally import Tally
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.reader import DomainInput, read_domain
+from smtplan.pddl.source import Source, load
+from smtplan.pddl.writer import write_domain
+from smtplan.results import Result
+from smtplan.solver.budget import Deadline
+
+Rows: TypeAlias = RowFile | Iterable[Mapping[str, Any]]
+Watcher: TypeAlias = Callable[[Line, Mapping[str, Any], Tally], None]
+
+
+def score(
+    command: Command, rows: Rows, *, jobs: int | None = None, executor: Executor | None = None, **options: Any
+) -> Generator[Line, None, None]:
+    """The line of each row, in order, as a dict. `rows` is a file or an iterable of mappings.
+
+    The options are those of the command line: `domain`, `columns`, `root`, `timeout`, `strict` and so on.
+    """
+    question = _question(command, rows, **options)
+    return (line for _, line in _answers(question, _entries(question, rows), jobs, executor))
+
+
+def score_file(
+    command: Command,
+    rows: Rows,
+    output: str | os.PathLike[str] | IO[bytes],
+    *,
+    resume: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    by: Sequence[str] = (),
+    watch: Watcher | None = None,
+    **options: Any,
+) -> Tally:
+    """Write the line of each row to `output`, and count the outcomes.
+
+    `watch` is called for every row, resumed ones too, with its line, its columns `by`, and the tally so far.
+    """
+    question = _question(command, rows, **options)
+    _keep_apart(rows, output)
+    unread = _entries(question, rows, [column_name(column) for column in by])
+    tally = Tally(command)
+
+    def count(entry: Entry, line: Line) -> None:
+        tally._add(line)
+        if watch:
+            watch(line, entry.labels, tally)
+
+    with closing(unread):
+        first = next(unread, None)  # an unusable input must be refused before the output is touched
+        entries = chain([first] if first else [], unread)
+        with open_output(output, _settings(question), resume, overwrite) as sink:
+            for entry, line in sink.earlier(entries):
+                tally.resumed += 1
+                count(entry, line)
+            with closing(_answers(question, entries, jobs, executor)) as answers:
+                for entry, line in answers:
+                    sink.add(entry, line)
+                    count(entry, line)
+    return tally
+
+
+def _question(
+    command: Command,
+    rows: Rows,
+    *,
+    domain: DomainInput | None = None,
+    columns: Mapping[str, str] | None = None,
+    root: str | os.PathLike[str] | None = None,
+    timeout: float | None = 10,
+    **options: Any,
+) -> Question:
+    """Whatever would fail alike on every row is refused here, once."""
+    if command not in OPTIONS:
+        raise ValueError(f"the command is 'validate' or 'equiv', not {command!r}")
+    if unknown := options.keys() - OPTIONS[command].keys():
+        raise TypeError(f"batch {command} has no option {min(unknown)!r}")
+    if unknown := (columns or {}).keys() - set(fields_of(command)):
+        fix = f"the fields are {', '.join(fields_of(command))}"
+        raise InputError.of("columns", "unknown-field", f"there is no field `{min(unknown)}`", fix)
+    Deadline(timeout)  # refuses a negative one
+    if domain is not None:
+        domain = read_domain(cells.as_domain(domain, Path()))
+    if "spec" in options:
+        spec: Any = options["spec"] or []
+        texts = [spec] if isinstance(spec, str | os.PathLike | Source) else spec
+        options["spec"] = [load(text, "spec") for text in texts]
+    if root is None:
+        root = Path(rows).parent if isinstance(rows, str | os.PathLike) else ""
+    options = OPTIONS[command] | options
+    return Question(
+        command, _decider(command), options, timeout, domain, columns or {}, Path(root).absolute()
+    )
+
+
+def _decider(command: Command) -> Callable[..., Result]:
+    """Imported late, since each is slow to load and a run needs only one."""
+    if command == "validate":
+        from smtplan.validation import validate
+
+        return validate
+    from smtplan.equivalence import equivalent
+
+    return equivalent
+
+
+def _settings(question: Question) -> dict[str, Any]:
+    """What a resumed run must share with the first. The timeout may differ, as it changes no yes or no."""
+    domain = question.domain and fingerprint(write_domain(question.domain))
+    settings = {"command": question.command, "domain": domain, **question.options}
+    if "spec" in settings:
+        settings["spec"] = [fingerprint(source.text) for source in settings["spec"]]
+    return settings
+
+
+def _keep_apart(rows: object, output: object) -> None:
+    paths = [path for path in (rows, output) if isinstance(path, str | os.PathLike) and os.path.isfile(path)]
+    if len(paths) == 2 and os.path.samefile(*paths):
+        raise InputError.of("output", "same-file", "it is the input too", file=os.fspath(paths[1]))
+
+
+def _entries(question: Question, rows: Rows, by: Sequence[str] = ()) -> Generator[Entry, None, None]:
+    source: Iterable[Row]
+    if isinstance(rows, str | os.PathLike | IOBase):
+        required = [*question.required, *([column] for column in by)]
+        source = read_rows(cast(RowFile, rows), required, question.columns.values())
+    else:
+        source = (Row.of(f"row {number}", record) for number, record in enumerate(rows, 1))
+    return (question.entry(row, by) for row in source)
+
+
+def _answers(
+    question: Question, entries: Iterator[Entry], jobs: int | None, executor: Executor | None
+) -> Generator[tuple[Entry, Line], None, None]:
+    limit = hard_limit(question.timeout)
+    if limit and question.options["cross_check"]:
+        limit *= 3  # up to two oracles each get the timeout too
+    with closing(ordered_map(question.answer, entries, limit=limit, jobs=jobs, executor=executor)) as results:
+        for entry, result in results:
+            if isinstance(result, Failure):
+                result = error_line(entry.id, result.kind, None, f"{entry.place}: {result.message}")
+            yield entry, result

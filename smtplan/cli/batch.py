@@ -1,0 +1,143 @@
+"""`smtplan batch validate` and `smtplan batch equiv`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from smtplan.cli.options import (
+    as_domain,
+    as_spec,
+    cross_check_option,
+    html_option,
+    spec_options,
+    timeout_option,
+)
+from smtplan.cli.output import Status, tell
+from smtplan.cli.progress import Progress
+
+if TYPE_CHECKING:
+    from smtplan.batch.questions import Command, Line
+    from smtplan.batch.tally import Tally
+
+
+def _columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    parts = [pair.partition("=") for pair in pairs]
+    if not all(field and column for field, _, column in parts):
+        raise click.BadParameter("write FIELD=COLUMN, such as plan=response")
+    return {field: column for field, _, column in parts}
+
+
+_SHARED = [
+    click.argument("input"),
+    click.option(
+        "-o", "--output", required=True, metavar="FILE", help="Where the lines go; `-` prints them."
+    ),
+    click.option(
+        "--domain",
+        metavar="FILE",
+        callback=lambda _, __, value: None if value is None else as_domain(value),
+        help="The domain, or a bundled one, for rows that do not hold their own.",
+    ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="FIELD=COLUMN",
+        callback=_columns,
+        help="Read a field from a column of another name. May be repeated.",
+    ),
+    click.option(
+        "--root",
+        type=click.Path(exists=True, file_okay=False),
+        metavar="DIR",
+        help="Where the files that rows name are.  [default: beside INPUT]",
+    ),
+    click.option("--resume", is_flag=True, help="Keep the lines that the output has, and add the rest."),
+    click.option("--overwrite", is_flag=True, help="Replace an output that exists."),
+    click.option(
+        "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Rows at a time.  [default: one a core]"
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster there."),
+    timeout_option(10),
+    cross_check_option,
+    html_option,
+    click.option("--by", multiple=True, metavar="COLUMN", help="Group the page's rates. May be repeated."),
+]
+
+
+def _shared_options(function: Callable[..., Status]) -> Callable[..., Status]:
+    for option in reversed(_SHARED):
+        function = option(function)
+    return function
+
+
+@click.group("batch")
+def command() -> None:
+    """Score a file of rows, and write one JSON line for each.
+
+    INPUT is JSON Lines, CSV or Parquet, plain or gzipped. The exit status is 0 once every row has its line.
+    """
+
+
+@command.command("validate")
+@_shared_options
+@spec_options
+@click.option("--strict", is_flag=True, help="Take competition format only.")
+def validate(spec: tuple[str, ...], spec_file: tuple[str, ...], **options: Any) -> Status:
+    """Validate the plan of each row.
+
+    Rows hold `id`, `domain`, `problem`, `plan` and perhaps `spec`. A column such as `plan_file` names a file
+    instead.
+    """
+    return _run("validate", spec=as_spec(spec, spec_file), **options)
+
+
+@command.command("equiv")
+@_shared_options
+@click.option("--placeholder", is_flag=True, help="Placeholder mode, for rows that do not say.")
+@click.option("--only", type=click.Choice(["init", "goal"]), help="Compare only this half.")
+@click.option("--same-names", is_flag=True, help="Allow no renaming of objects.")
+def equiv(**options: Any) -> Status:
+    """Compare the two problems of each row.
+
+    Rows hold `id`, `domain`, the reference `a`, the candidate `b` and perhaps `placeholder`. A column such as
+    `b_file` names a file instead.
+    """
+    return _run("equiv", **options)
+
+
+def _run(
+    name: Command, input: str, output: str, scheduler: str | None, html: Path | None, **options: Any
+) -> Status:
+    from smtplan.batch import WorkerError, score_file
+    from smtplan.batch.cluster import dask_executor
+
+    if options["by"] and not html:
+        raise click.UsageError("--by groups the rates on the page of --html")
+    rows, sink = sys.stdin.buffer if input == "-" else input, sys.stdout.buffer if output == "-" else output
+    advice = "" if output == "-" else f" Pass --resume to add the rest to {output}."
+
+    def watch(line: Line, labels: Mapping[str, Any], tally: Tally) -> None:
+        progress.update(tally.rows, tally.resumed)
+
+    try:
+        with ExitStack() as stack:
+            if scheduler:
+                options["executor"], threads = stack.enter_context(dask_executor(scheduler))
+                options["jobs"] = options["jobs"] or threads
+            progress = stack.enter_context(Progress())
+            tally = score_file(name, rows, sink, watch=watch, **options)
+    except KeyboardInterrupt:
+        tell(f"Interrupted.{advice}")
+        raise
+    except WorkerError as error:
+        tell(f"error: {error}.{advice}", "red")
+        return Status.FAULT
+    tell(f"{tally}\nDone in {progress.seconds:,.1f} s.")
+    return Status.FAULT if tally.disagreements else Status.YES

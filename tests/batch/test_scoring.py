@@ -1,0 +1,168 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import smtplan
+from smtplan.batch import score
+from tests.batch.rows import PLANS, TEXTS, Deadly, plan_rows, read_lines, write_rows
+from tests.examples import BLOCKSWORLD, BW_RAND_6, DOMAIN, RENAMED, VALID_PLAN
+
+
+def outcome(line):
+    if "error" in line:
+        assert list(line) == ["id", "error"]
+        return line["error"]["kind"], line["error"]["input"]
+    return line.get("valid", line.get("equivalent"))
+
+
+def test_every_row_gets_its_line_and_the_summary_counts_it(command, tmp_path):
+    good = plan_rows(3)
+    rows = [
+        *good,
+        "{not json",
+        {"id": 4, **TEXTS},
+        {**good[0], "problem": "(define (problem p) (:init (red a)) (:goal (and)))"},
+        {**good[0], "plan": 7},
+        {**good[0], "spec": "(always (arm-empty))"},
+        {**good[0], "plan": list(smtplan.read_plan(VALID_PLAN)), "spec": ""},
+    ]
+    output = tmp_path / "out.jsonl"
+    status, out, err = command("batch", "validate", write_rows(tmp_path / "in", rows), "-o", output, "-j", 2)
+    lines = read_lines(output)
+    assert (status, out) == (0, "")
+    assert [outcome(line) for line in lines] == [
+        *(
+            True,
+            False,
+            False,
+            ("row", None),
+            ("row", "plan"),
+            ("input", "problem"),
+            ("input", "plan"),
+            False,
+            True,
+        )
+    ]
+    assert [line["id"] for line in lines[2:6]] == ["row-2", None, 4, "row-0"]
+    assert lines[3]["error"]["message"].startswith("line 4: it is not JSON")
+    for row, line in zip(good, lines, strict=False):
+        single = json.loads(command("validate", DOMAIN, BW_RAND_6, "-", "--json", stdin=row["plan"]).out)
+        assert list(line.items()) == [("id", row["id"]), *single.items()]
+    summary = " ".join(err.split())
+    for part in ["9 rows", "2 22.2% valid", "3 33.3% invalid", "1 11.1% plans that", "3 33.3% unusable rows"]:
+        assert part in summary
+
+
+def test_a_candidate_that_does_not_fit_is_kept_apart(command):
+    a, b = TEXTS["problem"], RENAMED.read_text()
+    rows = [
+        {"a": a, "b": b},
+        {"a": a, "b": "I cannot."},
+        {"a": "(", "b": b},
+        {"a": a, "b": b, "placeholder": "?"},
+    ]
+    text = "\n".join(map(json.dumps, rows))
+    status, out, err = command("batch", "equiv", "-", "-o", "-", "--domain", DOMAIN, "-j", 1, stdin=text)
+    lines = [json.loads(line) for line in out.splitlines()]
+    assert status == 0
+    assert lines[0] == {"id": None, **smtplan.equivalent(DOMAIN, a, b).to_dict()}
+    assert [outcome(line) for line in lines] == [
+        True,
+        ("input", "b"),
+        ("input", "a"),
+        ("input", "placeholder"),
+    ]
+    assert "1   25.0%  candidates (b) that do not fit" in err
+    assert "failures of smtplan" not in err
+
+
+def test_a_row_chooses_its_mode():
+    start = (
+        "(define (problem p) (:objects a b) (:init (on a b) (clear a) (on-table b) (arm-empty)) (:goal {}))"
+    )
+    pair = {"domain": "blocksworld", "a": start.format("(on a b)"), "b": start.format("(on b a)")}
+    modes = [{}, {"placeholder": "FALSE"}, {"placeholder": 1}, {"is_placeholder": False}, {"placeholder": ""}]
+    lines = score("equiv", [pair | mode for mode in modes], placeholder=True, jobs=1)
+    assert [outcome(line) for line in lines] == [True, False, True, False, True]
+
+
+def test_rows_name_files_but_a_reply_never_does():
+    names = {"domain": "domain.pddl", "problem": "bw-rand-6.pddl"}
+    rows = [
+        {**names, "plan_file": "valid.plan"},
+        {"domain_file": "domain.pddl", "problem_file": str(BW_RAND_6), "plan": PLANS[0]},
+        {**names, "domain": "blocksworld-4ops", "plan": PLANS[0]},
+        {**names, "plan": str(VALID_PLAN)},
+        {**names, "plan_file": "absent.plan"},
+        {**names, "domain": "blockworld", "plan": ""},
+    ]
+    lines = score("validate", rows, root=BLOCKSWORLD, jobs=1)
+    assert [outcome(line) for line in lines] == [
+        True,
+        True,
+        True,
+        False,
+        ("input", "plan"),
+        ("input", "domain"),
+    ]
+    (line,) = score("equiv", [{"a": str(BW_RAND_6), "b": str(BW_RAND_6)}], domain=DOMAIN)
+    assert outcome(line) == ("input", "b")
+
+
+def test_columns_are_renamed_and_a_given_domain_beats_a_label(command, tmp_path):
+    (tmp_path / "p 1.pddl").write_text(TEXTS["problem"])
+    (tmp_path / "answer").write_text(PLANS[0])
+    (tmp_path / "in.csv").write_text("Task Name;Domain;Problem;Plan\nfirst;gripper;p 1.pddl;answer\n")
+    options = ["--domain", DOMAIN, "--column", "id=task name", "--column", "plan_file=Plan"]
+    line = json.loads(command("batch", "validate", tmp_path / "in.csv", "-o", "-", *options).out)
+    assert (line["id"], line["valid"]) == ("first", True)
+
+
+def test_a_row_that_hangs_or_kills_its_worker_changes_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr("smtplan.batch.questions._SECONDS_OF_GRACE", 2)
+    os.mkfifo(tmp_path / "pipe")
+    rows = plan_rows(30)
+    expected = [{"id": row["id"], **smtplan.validate(**TEXTS, plan=row["plan"]).to_dict()} for row in rows]
+    rows[20:20] = [{"id": "hang", **TEXTS, "plan_file": tmp_path / "pipe"}, {**TEXTS, "plan": Deadly()}]
+    lines = list(score("validate", rows, jobs=1, timeout=1))
+    assert [outcome(line) for line in lines[20:22]] == [("timeout", None), ("crash", None)]
+    assert lines[:20] + lines[22:] == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent -o out", "absent: error[unreadable-file]: cannot read it: no such file"),
+        (". -o out", "it is a folder"),
+        ("empty -o out", "it is empty"),
+        ("in -o .", "Is a directory"),
+        ("in -o absent/out", "No such file"),
+        ("in -o in --overwrite", "it is the input too"),
+        ("in -o out.jsonl.gz", "plain JSON Lines"),
+        ("in -o /dev/full -j 1", "/dev/full: No space left"),
+        ("in -o - --resume", "only a file can be resumed"),
+        ("in -o out --resume --overwrite", "contradict"),
+        ("in -o out --domain empty", "it is empty"),
+        ("in -o out --column reply=plan", "there is no field `reply`"),
+        ("in -o out --column plan", "FIELD=COLUMN"),
+        ("in -o out --by model", "--html"),
+    ],
+)
+def test_what_cannot_work_is_refused_by_cause(command, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    before = write_rows(Path("in"), plan_rows(1)).read_text()
+    Path("empty").touch()
+    status, _, err = command("batch", "validate", *arguments.split())
+    assert status == 2
+    assert cause in err
+    assert sorted(os.listdir()) == ["empty", "in"]
+    assert Path("in").read_text() == before
+
+
+def test_text_from_rows_does_not_steer_the_terminal(command):
+    row = json.dumps({**TEXTS, "problem": "(define (problem p) (:goal (\x1b[2J)))", "plan": ""})
+    _, out, err = command("batch", "validate", "-", "-o", "-", "-j", 1, stdin=row)
+    assert "\x1b" not in out + err
+    assert "\\x1b" in err
