@@ -1,0 +1,85 @@
+"""The parts of the reward for a plan. None of them grows when steps or drafts are added for show."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from fractions import Fraction
+
+from smtplan.batch import cells
+from smtplan.encodings.verifier import read_spec
+from smtplan.pddl.diagnostics import InputError, shortened
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.model import Task
+from smtplan.pddl.plans import plan_for
+from smtplan.pddl.reader import read_task
+from smtplan.rewards.attempts import Attempt, Parts
+from smtplan.rewards.progress import goal_gained, needed_steps
+from smtplan.solver.budget import Deadline, Undecided
+from smtplan.validation.result import Validation
+from smtplan.validation.validating import verdict_on, well_formed_prefix
+
+
+def plan_parts(attempt: Attempt, wanted: Collection[str], deadline: Deadline) -> Parts:
+    columns, root = attempt.columns, attempt.root
+    task = read_task(
+        cells.as_domain(columns["domain"], root), cells.as_reference(columns["problem"], "problem", root)
+    )
+    rules = read_spec(task, cells.as_spec(columns["spec"], root))
+    best = _best_cost(task, columns["best_cost"]) if "cost" in wanted else Fraction(0)
+    try:
+        result = verdict_on(task, plan_for(task, attempt.own_words), rules, deadline)
+        return _parts(task, result, best, wanted, deadline)
+    except InputError as error:
+        if error.input != "plan":
+            raise
+        return {}
+
+
+def _parts(
+    task: Task, result: Validation, best: Fraction, wanted: Collection[str], deadline: Deadline
+) -> Parts:
+    plan = result.plan
+    if result.valid is None:
+        return {"valid": None}
+    if result.valid:
+        thrift = _thrift(task, result.cost, best)
+        return {"valid": 1, "readable": plan.drafts <= 1, "prefix": 1, "goal": 1, "cost": thrift}
+    if not plan or plan.drafts > 1:
+        return {}
+    start = result._start or State.initial(task)
+    taken = plan.steps if result.step is None else plan.steps[: max(0, result.step - 1)]
+    parts: Parts = {"readable": well_formed_prefix(task, plan)[1] is None}
+    if "goal" in wanted:
+        parts["goal"] = goal_gained(start, taken)
+    if "prefix" in wanted:
+        try:
+            parts["prefix"] = needed_steps(start, taken, deadline) / (len(plan) + 1)
+        except Undecided:
+            parts["prefix"] = None
+    return parts
+
+
+def _best_cost(task: Task, cell: object) -> Fraction:
+    if cells.is_blank(cell):
+        if _maximizes(task):
+            raise InputError.of(
+                "best_cost", "missing-column", "`cost` needs it for a metric that is maximized"
+            )
+        return Fraction(0)
+    try:
+        return Fraction(str(cell))
+    except ValueError:
+        message = f"expected a number, found `{shortened(str(cell))}`"
+        raise InputError.of("best_cost", "wrong-type", message) from None
+
+
+def _thrift(task: Task, cost: Fraction | None, best: Fraction) -> float:
+    """`best / cost` for the usual positive costs, in a form that serves zero, negative and maximized ones."""
+    if cost is None:
+        return 0
+    excess = best - cost if _maximizes(task) else cost - best
+    return float(1 / (1 + max(excess, Fraction(0)) / (abs(best) or 1)))
+
+
+def _maximizes(task: Task) -> bool:
+    return task.problem.metric is not None and task.problem.metric.direction == "maximize"

@@ -1,0 +1,76 @@
+"""How far some steps got, measured so that padding adds nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from smtplan.pddl.formulas import Condition, Fluent, Forall, conjuncts, substitute, walk
+from smtplan.pddl.interpreter import State, replay
+from smtplan.pddl.model import Task
+from smtplan.pddl.steps import Step
+from smtplan.solver.budget import Deadline
+
+
+def goal_gained(start: State, steps: Sequence[Step]) -> float:
+    """The share of the open goals that was reached, less any that held at the start and was lost."""
+    *_, end = replay(start, steps)
+    goals = set(_goals(start.task, start.task.problem.goal))
+    before, after = (sum(not state.holds(goal) for goal in goals) for state in (start, end))
+    return max(0, before - after) / before if before else 0
+
+
+def _goals(task: Task, condition: Condition) -> Iterator[Condition]:
+    for part in conjuncts(condition):
+        if isinstance(part, Forall):
+            for binding in task.bindings(part.variables, {}):
+                yield from _goals(task, substitute(part.body, binding))
+        else:
+            yield part
+
+
+def needed_steps(start: State, steps: Sequence[Step], deadline: Deadline) -> int:
+    """How many of these steps it takes to get where all of them get.
+
+    A step is dropped, with those that cannot be taken without it, if the end stays the same. That also
+    catches a step and its undoing with useful steps in between.
+    """
+    # Numbers that the goal ignores, such as fuel spent, would make every step look like progress.
+    counted = {part.name for part in walk(start.task.problem.goal) if isinstance(part, Fluent)}
+
+    def position(state: State) -> Hashable:
+        deadline.check()
+        return frozenset(state.facts), frozenset(
+            pair for pair in state.values.items() if pair[0][0] in counted
+        )
+
+    target = position(_take_what_applies(start, steps)[1])
+    rest, end = _take_what_applies(start, _without_loops(start, steps, position))
+    if position(end) != target:  # a loop did something after all, such as refuel
+        rest = list(steps)
+    needed, state = 0, start
+    while rest:
+        fewer, end = _take_what_applies(state, rest[1:])
+        if position(end) == target:
+            rest = fewer
+        else:
+            needed, state, rest = needed + 1, state.after(rest[0]) or state, rest[1:]
+    return needed
+
+
+def _without_loops(start: State, steps: Sequence[Step], position: Callable[[State], Hashable]) -> list[Step]:
+    arrivals: dict[Hashable, Step | None] = {}
+    for state, step in zip(replay(start, steps), [None, *steps], strict=True):
+        here = position(state)
+        arrivals.setdefault(here, step)
+        while next(reversed(arrivals)) != here:
+            arrivals.popitem()
+    return [step for step in arrivals.values() if step]
+
+
+def _take_what_applies(state: State, steps: Sequence[Step]) -> tuple[list[Step], State]:
+    taken = []
+    for step in steps:
+        if (after := state.after(step)) is not None:
+            state = after
+            taken.append(step)
+    return taken, state
