@@ -1,4 +1,8 @@
-"""Fuzz the plan reader. Needs atheris: `python -m tests.fuzz.fuzz_plans -max_total_time=1200`."""
+"""Fuzz the plan reader: every text gets a plan, and the plan reads back the same.
+
+pip install atheris
+python -m tests.fuzz.fuzz_plans -max_total_time=1200
+"""
 
 import json
 import sys

@@ -185,6 +185,11 @@ def test_the_empty_plan(text):
     assert (plan.readable, len(plan)) == (True, 0)
 
 
+@pytest.mark.parametrize("empty", ["[]", "()"])
+def test_an_empty_list_does_not_undo_the_steps_before_it(empty):
+    assert not plan_for(BLOCKS, f"{X}\n{empty}").readable
+
+
 def test_differing_drafts_are_counted_and_reported():
     plan = plan_for(BLOCKS, f"<think>\n\n</think>\n{X}\nThat is wrong.\n{PLAN}\nIn PDDL:\n{PLAN}")
     (warning,) = plan.warnings

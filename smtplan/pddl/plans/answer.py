@@ -13,6 +13,7 @@ from smtplan.pddl.plans.content import Kind
 from smtplan.pddl.plans.lines import Line, LineReader
 from smtplan.pddl.plans.phrases import Form
 from smtplan.pddl.plans.structured import plan_in, step_text
+from smtplan.pddl.source import clean
 
 _THINKING = re.compile(
     r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>|\[(/?)think\]|<\|channel\|>(analysis|final)"
@@ -41,6 +42,7 @@ _HINT = re.compile(r"[\n`~<\[{\\]|\((?=[:dpebsfqa])|(?:start|begin|end)[_-]plan"
 _LATEX = re.compile(r"\\(?:begin|end)\{\w++\*?\}(?:\{[lcr]++\})?|\\text\w*+(?=\{)|\\[ ,;]|[{}&]")
 _LATEX_BREAK = re.compile(r"\\\\|\\(?:right|long)\w*+|\\to\b")
 _ROUND, _CURLY = re.compile(r"[()]|;[^\n]*+|\n\n(?![\s(;)])|```"), re.compile(r"[{}]")
+_TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
 _PLAN_KEY = re.compile(r"""["'](?:\w*plan|\w*answer|actions?|steps)["']\s*+:""")
 _MOST_JSON_FAILURES = 50  # each costs time in proportion to the text before it
 _MARKS = {"fence": Kind.FENCE, "open": Kind.OPEN, "close": Kind.CLOSE}
@@ -108,13 +110,13 @@ class Scanner:
             case "json":
                 return self._json(mark)
             case "empty":
-                return _tagged([]), mark.end()
+                return [Line(Kind.OPEN, 0, mark[0].strip()), Line(Kind.CLOSE, 0)], mark.end()
         return [], mark.end()
 
     def _json(self, mark: re.Match[str]) -> tuple[list[Line] | None, int]:
         if self._json_failures >= _MOST_JSON_FAILURES:
             return None, mark.end()
-        text = self._requoted if mark[0].endswith("'") else self._text
+        text = self._requoted if mark[0].endswith("'") else self._mended
         try:
             value, end = json.JSONDecoder(strict=False).raw_decode(text, mark.start())
             return self._json_lines(value), end
@@ -126,9 +128,14 @@ class Scanner:
         return [Line(Kind.STEPS, 0, "", (verbatim(text[mark.start() : end]),))], end
 
     @cached_property
+    def _mended(self) -> str:
+        """The text without the trailing commas that JSON forbids."""
+        return _TRAILING_COMMA.sub(" ", self._text)
+
+    @cached_property
     def _requoted(self) -> str:
         """Python's lists and dicts as JSON."""
-        return self._text.replace("'", '"')
+        return self._mended.replace("'", '"')
 
     def _json_lines(self, value: Any) -> list[Line] | None:
         plan = plan_in(value)
@@ -145,11 +152,11 @@ class Scanner:
         return lines if has_action and not is_words else None
 
     def _item(self, text: str) -> Line:
-        steps = self._reader.item(text.lower())
+        steps = self._reader.item(clean(text).lower())
         return Line(Kind.STEPS if steps else Kind.BLANK, 0, text, steps, Form.BRACKETS)
 
     def _read(self, text: str) -> list[Line]:
-        return [self._reader.read(line, 0) for line in text.lower().split("\n")]
+        return [self._reader.read(line, 0) for line in clean(text).lower().split("\n")]
 
 
 def _tagged(lines: list[Line]) -> list[Line]:

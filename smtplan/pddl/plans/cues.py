@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from smtplan.pddl.plans.content import Kind
 from smtplan.pddl.plans.lines import Line
+from smtplan.pddl.plans.vocabulary import is_sentence
 
 
 class Cue(Enum):
@@ -64,6 +65,14 @@ def cue_in(gap: Sequence[Line]) -> Cue:
 
 def retracts(gap: Sequence[Line]) -> bool:
     return any(_RETRACTS.search(line.text) for line in gap)
+
+
+def is_title(gap: Sequence[Line]) -> bool:
+    """Whether prose ends with the title of a part, such as "Clear the tower:", and not with a sentence."""
+    last = next((line for line in reversed(gap) if line.kind is not Kind.FENCE), None)
+    if last is None or is_sentence(last.text.split()):
+        return False
+    return last.heading or last.kind is Kind.FACTS
 
 
 def promises_plan(line: Line) -> bool:

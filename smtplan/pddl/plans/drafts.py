@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 from smtplan.pddl.plans.competition import verbatim
 from smtplan.pddl.plans.content import Kind
-from smtplan.pddl.plans.cues import Cue, amends, cue_in, is_one_sentence, promises_plan, retracts
+from smtplan.pddl.plans.cues import Cue, amends, cue_in, is_one_sentence, is_title, promises_plan, retracts
 from smtplan.pddl.plans.lines import Line
 from smtplan.pddl.plans.phrases import Form
 from smtplan.pddl.plans.runs import Run
-from smtplan.pddl.plans.vocabulary import is_sentence
 from smtplan.pddl.steps import Step
 
 _TAGS = (Kind.OPEN, Kind.CLOSE)
@@ -88,31 +87,28 @@ def _continues(draft: Draft, previous: Run, run: Run, cue: Cue) -> bool:
     """Whether a run is more of the draft before it. The first rule that applies decides."""
     last, first, steps = draft.lines[-1].number, run.lines[0].number, _steps(run.lines)
     if last is not None and first is not None and first > last:
-        return True
+        return True  # the numbering goes on
     if cue in (Cue.NEW, Cue.NAMED) or not run.before or any(line.kind in _TAGS for line in run.before):
         return cue is Cue.MORE
     if (section := _section(run)) and draft.section and cue is not Cue.COMMENT:
-        return section > draft.section
+        return section > draft.section  # the numbering of the headings goes on
     if retracts(run.before) or (len(steps) > 1 and steps[:2] == draft.steps[:2]):
         return False
     if cue is Cue.MORE or first is not None:
-        return cue is Cue.MORE
+        return cue is Cue.MORE  # nothing else outweighs numbering that starts again
     is_trace = all(line.kind is Kind.FACTS for line in run.before) or len(previous.lines) == len(steps) == 1
     if run.enclosed or is_trace:
         return True
+    return (cue is Cue.COMMENT or is_title(run.before)) and _could_follow(draft, run)
+
+
+def _could_follow(draft: Draft, run: Run) -> bool:
+    """Whether a run looks like another part of a draft: written alike, and mostly other steps."""
+    steps = _steps(run.lines)
     shared = len(draft.distinct.intersection(steps))
     overlaps = steps[0] == draft.steps[0] or 2 * shared > min(len(draft.distinct), len(set(steps)))
     is_alike = (run.lines[0].form is Form.BRACKETS) == (draft.lines[0].form is Form.BRACKETS)
-    is_part = is_alike and not overlaps and not _is_retelling(run.lines)
-    return is_part and (cue is Cue.COMMENT or _is_title(run.before))
-
-
-def _is_title(gap: Sequence[Line]) -> bool:
-    """Whether prose ends with the title of a part, such as "Clear the tower:", and not with a sentence."""
-    last = next((line for line in reversed(gap) if line.kind is not Kind.FENCE), None)
-    return (
-        last is not None and (last.heading or last.kind is Kind.FACTS) and not is_sentence(last.text.split())
-    )
+    return is_alike and not overlaps and not _is_retelling(run.lines)
 
 
 def _hidden_steps(run: Run, listed: set[Step]) -> list[Line]:
@@ -176,6 +172,8 @@ def _holds_empty_plan(closing: Sequence[Line], plans: Sequence[Draft]) -> bool:
     kinds = [line.kind for line in closing]
     if not plans and kinds[-2:] == [Kind.FENCE, Kind.FENCE]:
         return True
+    if plans and closing and closing[0].text in ("[]", "()"):
+        return False  # nothing sets it apart from the steps before it
     return (Kind.OPEN, Kind.CLOSE) in pairwise(kind for kind in kinds if kind is not Kind.FENCE)
 
 

@@ -35,7 +35,7 @@ class _Found(NamedTuple):
     end: int
 
 
-_NAME = r"[\w?]++(?:[-.'][\w?]++)*+"
+_NAME = r"[\w?]++(?:(?:-++|[.'])[\w?]++)*+"
 _WORD = re.compile(_NAME)
 _BRACKETS = re.compile(r"\([\s({]*+(?::action\b[\s(]*+|:\w++\s*+\(|:)?([^\s();,][^();]*+)(\)*+)")
 _CALL = re.compile(rf"({_NAME})(?:\(|\s\((?![\d.]++\))(?=[\w\s,-]*+\)))([^()]*+)\)")
@@ -158,7 +158,9 @@ def _step_at(text: str, start: int, vocabulary: Vocabulary) -> _Found | None:
     if match := _BRACKETS.match(text, start):
         action, *args = match[1].replace(",", " ").split()
         return _Found(Step(action, args), Form.BRACKETS, start, match.end() if match[2] else match.end(1))
-    if (match := _CALL.match(text, start)) and (text[match.end(1)] == "(" or match[1] in vocabulary.arities):
+    if (match := _CALL.match(text, start)) and (
+        text[match.end(1)] == "(" or vocabulary.arities.get(match[1])
+    ):
         return _Found(Step(match[1], match[2].replace(",", " ").split()), Form.BRACKETS, start, match.end())
     return _words_at(text, start, vocabulary) if _WORD.match(text, start) else None
 
