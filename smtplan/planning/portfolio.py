@@ -32,7 +32,7 @@ _Turns: TypeAlias = Iterator[float]
 """A strategy at work. After each turn it tells how much work it has done in all."""
 
 _SECOND = 1_000_000  # of work, roughly
-_GRACE = 0.2  # seconds of work, to look for a proof once the bound is known to be too low
+_GRACE = 0.1  # seconds of work, to look for a proof once the bound is known to be too low
 
 
 class Portfolio:
@@ -63,10 +63,10 @@ class Portfolio:
         if shortest:
             yield self._breadth_first(), 2, 0
         if shortest or any(rules):
-            yield self._deepen(parallel=False), 3 if shortest or rules.custom else 1, 0.05
+            yield self._deepen(parallel=False), 3 if shortest or rules.custom else 1, 0.02
         if not any(rules):
-            yield self._deepen(parallel=True), 1, 0.05
-        yield self._prove(), 0.5, 0.1
+            yield self._deepen(parallel=True), 1, 0.02
+        yield self._prove(), 0.5, 0.02
 
     def _take_turns(self) -> None:
         findings, failure = self.findings, Undecided("solver-gave-up", "every method gave up")

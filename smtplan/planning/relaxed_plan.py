@@ -112,7 +112,9 @@ class RelaxedPlanner:
             deadline.check()
             for mark in needs:
                 self._waiting[mark].append(rule)
-        self.size = sum(self._missing) + self._size
+        self.work = (
+            20 + (sum(self._missing) + self._size) // 8 + 15 * len(self._comparisons)
+        )  # of an estimate
 
     def estimate(self, position: Position) -> Estimate | None:
         """None if no plan leads on from here."""

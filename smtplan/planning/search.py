@@ -103,7 +103,7 @@ class Greedy(Search):
         node: Node | None = self.space.start
         while node is not None:
             yield (position := self.space.at(node))
-            self.work += self.space.visit_work + self.planner.size // 8
+            self.work += self.space.visit_work + self.planner.work
             if (estimate := self.planner.estimate(position)) is None:
                 self.dead_ends.append(node)
             else:

@@ -49,7 +49,7 @@ class StateSpace:
         self._watchers = _watchers(ground.operators, deadline)
         # Roughly the microseconds to find a node's operators, and to take one.
         self.visit_work = 20 + len(ground.operators) // 30 + 2 * sum(map(len, ground.strata))
-        self.step_work = 5 + 10 * len(self.fluents) + 200 * bool(rules)
+        self.step_work = 5 + 50 * bool(self.fluents) + 3 * len(self.fluents) + 100 * bool(rules)
         start = start or ground.start
         bits = _bits(ground.numbers[fact] for fact in start.facts if fact in ground.numbers)
         node = Node(bits, tuple(map(start.values.get, self.fluents)))

@@ -1,0 +1,96 @@
+import json
+
+import pytest
+
+from smtplan import InputError, recheck, solve
+from smtplan.pddl.reader import read_task
+from smtplan.planning import exhaustion
+from smtplan.planning.relaxed_plan import RelaxedPlanner
+from smtplan.planning.search import Search
+from smtplan.planning.solve_certificate import derive
+from smtplan.solver.budget import Deadline
+from smtplan.solver.certificate import Rejected, read_certificate
+from tests.encodings.reference import cvc5_says
+from tests.examples import BW_RAND_6, DOMAIN, ROOT
+from tests.planning.tasks import CYCLE, ROAD_TRIP, blocks, counting, pigeons
+
+CASES = {
+    "plan": ((DOMAIN, BW_RAND_6), {}, "plan-found"),
+    "shortest": (ROAD_TRIP, {"max_steps": 12}, "plan-found"),
+    "bound": (ROAD_TRIP, {"max_steps": 8}, "bound"),
+    "invariants": ((DOMAIN, blocks(6, CYCLE)), {}, "invariants"),
+    "induction": (counting("(< (x) 0)"), {}, "induction"),
+    "exhaustion": (pigeons(3), {}, "exhaustion"),
+    "rules": (ROAD_TRIP, {"spec": "(at-most-once (at a))"}, "exhaustion"),
+}
+
+
+def written(case, folder):
+    task, options, reason = CASES[case]
+    assert solve(*task, **options, certificate=folder).reason == reason
+    return read_certificate(folder)
+
+
+def supports(inputs, claim):
+    """Past the digest, which a forger could compute as well."""
+    try:
+        return all(cvc5_says(each.script) == each.satisfiable for each in derive(inputs, claim, Deadline(60)))
+    except Rejected:
+        return False
+
+
+def edited(inputs, name, old, new):
+    assert old in inputs[name].text
+    return {**inputs, name: inputs[name].text.replace(old, new)}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_it_is_accepted(case, tmp_path):
+    written(case, tmp_path)
+    assert recheck(tmp_path).accepted
+
+
+def test_the_stored_format_is_still_read():
+    assert recheck(ROOT / "tests" / "samples" / "certificate-1-solve").accepted
+
+
+@pytest.mark.parametrize(
+    ("case", "name", "old", "new"),
+    [
+        ("plan", "plan.txt", "(unstack b2 b3)", "(unstack b3 b2)"),
+        ("shortest", "problem.pddl", "(road a b)", "(road a b) (road d c)"),
+        ("bound", "problem.pddl", "(road a b)", "(road a b) (road d c)"),
+        ("invariants", "problem.pddl", "(on b3 b1)", "(on b3 b4)"),
+        ("induction", "problem.pddl", "(= (x) 0)", "(= (x) -1)"),
+        ("exhaustion", "problem.pddl", "h3", "h3 h4"),
+        ("rules", "spec.pddl", "(at a)", "(at g)"),
+    ],
+)
+def test_it_does_not_serve_another_task(case, name, old, new, tmp_path):
+    _, claim, inputs, _ = written(case, tmp_path)
+    assert not supports(edited(inputs, name, old, new), claim)
+
+
+def test_its_claim_cannot_be_raised(tmp_path):
+    _, claim, inputs, _ = written("bound", tmp_path)
+    assert not supports(inputs, {**claim, "statement": "The problem seven-cities has no plan."})
+    assert not supports(inputs, json.loads(json.dumps(claim).replace("8", "9")))
+
+
+def test_cvc5_catches_a_search_that_loses_states(monkeypatch):
+    task, fresh = read_task(*pigeons(3)), Search._fresh
+    monkeypatch.setattr(Search, "_fresh", lambda self, at, step: fresh(self, at, step) if step else None)
+    assert any(cvc5_says(each.script) for each in exhaustion.obligations(task, (), Deadline(60)))
+
+
+def test_cvc5_catches_a_false_dead_end(monkeypatch):
+    monkeypatch.setattr(RelaxedPlanner, "estimate", lambda *_: None)
+    obligations = exhaustion.obligations(read_task(*ROAD_TRIP), (), Deadline(60))
+    assert any(cvc5_says(each.script) for each in obligations)
+
+
+def test_none_is_written_for_an_unknown_or_for_python_rules(tmp_path):
+    solve(DOMAIN, BW_RAND_6, timeout=0, certificate=tmp_path)
+    with pytest.raises(InputError, match="user-rules"):
+        solve(*ROAD_TRIP, spec=lambda run, k: True, certificate=tmp_path)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,75 @@
+from fractions import Fraction
+
+import pytest
+from unified_planning import shortcuts as up
+from unified_planning.io import PDDLReader
+from unified_planning.plans import ActionInstance, SequentialPlan
+
+import smtplan.engine
+from tests.examples import BW_RAND_6, DOMAIN
+from tests.planning.tasks import CYCLE, blocks
+
+
+@pytest.fixture(autouse=True)
+def registered():
+    smtplan.engine.register()
+
+
+def solved(problem, **params):
+    with up.OneshotPlanner(name="smtplan", params=params) as planner:
+        return planner.solve(problem, timeout=60)
+
+
+def validated(problem, actions):
+    with up.PlanValidator(name="smtplan") as validator:
+        return validator.validate(problem, SequentialPlan(actions))
+
+
+def thirds(kind):
+    problem, level, pour = up.Problem("thirds"), up.Fluent("Goal", kind), up.InstantaneousAction("Pour It")
+    pour.add_increase_effect(level, Fraction(1, 3))
+    problem.add_fluent(level, default_initial_value=0)
+    problem.add_action(pour)
+    problem.add_goal(up.Equals(level, 1))
+    return problem
+
+
+def test_it_plans_and_validates():
+    problem = PDDLReader().parse_problem(str(DOMAIN), str(BW_RAND_6))
+    result = solved(problem, max_steps=12)
+    actions = result.plan.actions
+    assert (result.status.name, len(actions)) == ("SOLVED_SATISFICING", 10)
+    with up.PlanValidator(name="sequential_plan_validator") as theirs:
+        assert theirs.validate(problem, result.plan)
+    assert validated(problem, actions).status.name == "VALID"
+    assert validated(problem, actions[:-1]).reason.name == "UNSATISFIED_GOALS"
+    assert validated(problem, actions[1:]).inapplicable_action is actions[1]
+    assert solved(problem, max_steps=9).status.name == "UNSOLVABLE_INCOMPLETELY"
+
+
+def test_it_proves_that_there_is_no_plan():
+    problem = PDDLReader().parse_problem_string(DOMAIN.read_text(), blocks(3, CYCLE))
+    assert solved(problem).status.name == "UNSOLVABLE_PROVEN"
+
+
+def test_numbers_stay_exact_and_names_map_back():
+    problem = thirds(up.RealType())
+    problem.add_quality_metric(metric := up.MinimizeSequentialPlanLength())
+    actions = solved(problem).plan.actions
+    assert [instance.action.name for instance in actions] == ["Pour It"] * 3
+    assert validated(problem, actions).metric_evaluations == {metric: 3}
+    assert validated(problem, [ActionInstance(up.InstantaneousAction("other"))]).status.name == "INVALID"
+
+
+def test_constraints_are_obeyed():
+    problem = thirds(up.RealType())
+    problem.add_trajectory_constraint(up.Sometime(up.GE(problem.fluent("Goal"), 0)))
+    problem.add_state_invariant(up.LE(problem.fluent("Goal"), Fraction(1, 2)))
+    assert solved(problem).status.name == "UNSOLVABLE_PROVEN"
+
+
+@pytest.mark.filterwarnings("ignore:We cannot establish")
+def test_what_pddl_would_lose_is_refused():
+    problem = thirds(up.RealType(0, Fraction(1, 2)))
+    assert solved(problem).status.name == "UNSUPPORTED_PROBLEM"
+    assert validated(problem, []).status.name == "UNKNOWN"

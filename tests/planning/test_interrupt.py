@@ -1,0 +1,48 @@
+"""Ctrl-C ends the work wherever it is. Each task here would take far longer than the test waits."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.planning.tasks import pigeons
+
+# The process announces itself once it is in the phase under test, and gets the signal a moment later.
+SCRIPT = """
+import signal, sys
+from smtplan import cli
+from smtplan.planning import bounded, portfolio, search
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+phase = sys.argv[1]
+owner, name = {"search": (search.Greedy, "_enqueue"), "solver": (bounded.Unrolled, "satisfiable")}[phase]
+original = getattr(owner, name)
+
+def announced(*arguments):
+    print(flush=True)
+    return original(*arguments)
+
+setattr(owner, name, announced)
+strategy = {"search": lambda self: self._greedy(), "solver": lambda self: self._deepen(parallel=True)}[phase]
+portfolio.Portfolio._strategies = lambda self: [(strategy(self), 1, 0)]
+portfolio._effort = lambda solver: None
+sys.exit(cli.run(["solve", *sys.argv[2:], "--timeout", "600"]))
+"""
+
+
+@pytest.mark.parametrize("phase", ["search", "solver"])
+def test_ctrl_c_is_not_swallowed(phase, tmp_path):
+    files = [tmp_path / "domain.pddl", tmp_path / "problem.pddl"]
+    for file, text in zip(files, pigeons(30), strict=True):
+        file.write_text(text)
+    with subprocess.Popen([sys.executable, "-c", SCRIPT, phase, *files], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.communicate(timeout=0.5)
+            process.send_signal(signal.SIGINT)
+            process.communicate(timeout=30)
+        finally:
+            process.kill()
+    assert process.returncode == 130
