@@ -1,0 +1,82 @@
+"""How many rows a dataset has, by domain against split, abstractness and size."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from smtplan.dataset.rows import SIZES, STYLES, load_rows
+from smtplan.dataset.tables import markdown
+from smtplan.pddl.diagnostics import Diagnostic, InputError, counted
+
+_PATTERNS = ("*.jsonl", "*.jsonl.gz", "*.parquet")
+
+Table = dict[str, dict[str, int]]
+"""Counts by a value, and then by domain."""
+
+
+@dataclass(frozen=True)
+class Report:
+    rows: int
+    split: Table
+    abstractness: Table
+    size: Table
+    warnings: tuple[Diagnostic, ...]
+
+    def __str__(self) -> str:
+        tables = {"Split": self.split, "Init to goal": self.abstractness, "Propositions": self.size}
+        return "\n\n".join([counted(self.rows, "row"), *[_shown(*item) for item in tables.items()]])
+
+
+def report(folder: str | os.PathLike[str]) -> Report:
+    """Count the rows of every split in a folder, or of one file."""
+    splits: Counter[tuple[str, str]] = Counter()
+    styles: Counter[tuple[str, str]] = Counter()
+    sizes: Counter[tuple[str, str]] = Counter()
+    files, warnings = _row_files(Path(folder))
+    for file in files:
+        for row in load_rows(file):
+            splits[file.name.partition(".")[0], row.domain] += 1
+            styles[str(row.style), row.domain] += 1
+            sizes[row.size, row.domain] += 1
+    domains = sorted({domain for _, domain in splits})
+
+    def table(counts: Counter[tuple[str, str]], values: Sequence[str]) -> Table:
+        return {value: {domain: counts[value, domain] for domain in domains} for value in values}
+
+    return Report(
+        rows=splits.total(),
+        split=table(splits, [name for name, _ in splits]),
+        abstractness=table(styles, [str(style) for style in STYLES]),
+        size=table(sizes, SIZES),
+        warnings=tuple(warnings),
+    )
+
+
+def _row_files(folder: Path) -> tuple[list[Path], list[Diagnostic]]:
+    """Replies and exports may lie among the splits. They are passed over, with a warning."""
+    if not folder.is_dir():
+        return [folder], []
+    files, warnings = [], []
+    for file in sorted(path for pattern in _PATTERNS for path in folder.glob(pattern)):
+        try:
+            next(load_rows(file))
+            files.append(file)
+        except InputError as error:
+            cause = error.diagnostics[0]
+            warnings.append(
+                Diagnostic("warning", cause.code, f"not counted: {cause.message}", str(file), fix=cause.fix)
+            )
+    if not files:
+        nothing = InputError.of("folder", "no-splits", "it holds no file of rows", file=str(folder))
+        raise InputError("folder", [*warnings, *nothing.diagnostics])
+    return files, warnings
+
+
+def _shown(title: str, table: Table) -> str:
+    domains = next(iter(table.values()))
+    lines = [[value, *[f"{n:,}" for n in (*row.values(), sum(row.values()))]] for value, row in table.items()]
+    return markdown([title, *domains, "all"], lines)

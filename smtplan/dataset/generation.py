@@ -1,0 +1,188 @@
+"""From a configuration to one file of rows for each split.
+
+Every problem is drawn, numbered and given its split before any is built. So a sample costs only its own
+rows, and each of them is the same, id and split included, as in the whole dataset.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from smtplan.batch.ordered import ordered_map
+from smtplan.batch.serving import Failure
+from smtplan.dataset import domains
+from smtplan.dataset.config import Config, Order, read_config
+from smtplan.dataset.drawn import Drawn, draw
+from smtplan.dataset.entries import Entry
+from smtplan.dataset.given import Given, read_folder
+from smtplan.dataset.kinship import kin
+from smtplan.dataset.rows import Row, Style
+from smtplan.dataset.splits import assign
+from smtplan.pddl.diagnostics import Diagnostic, InputError
+from smtplan.pddl.source import Text
+
+
+@dataclass(frozen=True)
+class Generated:
+    rows: dict[str, int]  # by split
+    problems: int
+    warnings: tuple[Diagnostic, ...]
+
+
+class _Job(NamedTuple):
+    entry: Entry
+    split: str
+    ids: dict[Style, int]
+
+
+def generate(
+    config: Text | None,
+    folder: str | os.PathLike[str],
+    *,
+    limit: int | None = None,
+    overwrite: bool = False,
+    timeout: float | None = 60,
+    jobs: int | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Generated:
+    """Write the dataset that a YAML configuration describes, or the bundled one for None.
+
+    `timeout` bounds the search for a plan of each problem that comes from a file.
+    """
+    if limit is not None and limit < 1:
+        raise ValueError(f"limit must be 1 or more, not {limit}")
+    settings, folder = read_config(config), Path(folder)
+    warnings = _check_folder(folder, settings.splits.names, overwrite)
+    work = _sampled(_jobs(settings, timeout, warnings), limit, settings.seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    # Files get their names only when all are whole, so a run that is cut short leaves no dataset.
+    with TemporaryDirectory(dir=folder, prefix=".unfinished-") as scratch:
+        rows, problems = _write(work, Path(scratch), jobs, warnings, progress)
+        if not rows:
+            nothing = InputError.of("config", "no-rows", "it gives no rows")
+            raise InputError("config", [*warnings, *nothing.diagnostics])
+        _publish(Path(scratch), folder, settings)
+    for name in settings.splits.names:
+        if not rows[name]:
+            file = str(folder / f"{name}.jsonl")
+            warnings.append(Diagnostic("warning", "empty-split", "not written, as it has no rows", file))
+    return Generated({name: rows[name] for name in settings.splits.names}, problems, tuple(warnings))
+
+
+def _check_folder(folder: Path, splits: list[str], overwrite: bool) -> list[Diagnostic]:
+    if folder.exists() and not folder.is_dir():
+        raise InputError.of("folder", "not-a-folder", "it is not a folder", file=str(folder))
+    present = sorted(folder.glob("*.jsonl"))
+    if present and not overwrite:
+        fix = "name another folder, or pass --overwrite"
+        raise InputError.of("folder", "exists", f"it holds {present[0].name} already", fix, str(folder))
+    message = "left as it is, though it is no split of this dataset"
+    return [Diagnostic("warning", "stray-file", message, str(f)) for f in present if f.stem not in splits]
+
+
+def _jobs(config: Config, timeout: float | None, warnings: list[Diagnostic]) -> list[_Job]:
+    given: list[Given] = []
+    for folder in config.folders:
+        problems, left_out = read_folder(folder, timeout)
+        given += problems
+        warnings += left_out
+    by_order = draw(config)
+    warnings += _barren(by_order)
+    drawn = [problem for problems in by_order.values() for problem in problems]
+    entries: list[Entry] = [*drawn, *given]
+    keys = kin(drawn, given) if len(config.splits.names) > 1 else range(len(entries))
+    splits = assign(entries, keys, config.splits, config.seed)
+    ids = count(1)
+    return [
+        _Job(entry, split, {style: next(ids) for style in entry.styles})
+        for entry, split in zip(entries, splits, strict=True)
+    ]
+
+
+def _barren(by_order: dict[Order, list[Drawn]]) -> Iterator[Diagnostic]:
+    """A warning for each task that got no problem from any of its orders."""
+    fruitful = {order.task for order, problems in by_order.items() if problems}
+    for order in {order.task: order for order in by_order if order.task not in fruitful}.values():
+        message = f"`{order.init}` to `{order.goal}` has no problem of these sizes that no other task has"
+        yield order.setting.diagnostic("warning", "empty-task", message)
+
+
+def _sampled(work: list[_Job], limit: int | None, seed: int) -> list[_Job]:
+    total = sum(len(job.ids) for job in work)
+    if limit is None or limit >= total:
+        return work
+    chosen = set(Random(f"{seed} limit").sample(range(1, total + 1), limit))
+    return [
+        job._replace(ids={style: id for style, id in job.ids.items() if id in chosen})
+        for job in work
+        if not chosen.isdisjoint(job.ids.values())
+    ]
+
+
+def _lines(job: _Job) -> str | Diagnostic:
+    """Builds and verifies a problem once, for all of its rows."""
+    built = job.entry.build()
+    if isinstance(built, Diagnostic):
+        return built
+    return "".join(
+        Row(
+            id,
+            *job.entry.label,
+            num_objects=built.sizes.objects,
+            problem_pddl=built.pddl,
+            natural_language=built.descriptions[style],
+            init_is_abstract=style.init_is_abstract,
+            init_num_propositions=built.sizes.init,
+            goal_is_abstract=style.goal_is_abstract,
+            goal_num_propositions=built.sizes.goal,
+            is_placeholder=style in built.open_styles,
+        ).line()
+        for style, id in job.ids.items()
+    )
+
+
+def _write(
+    work: Sequence[_Job],
+    folder: Path,
+    jobs: int | None,
+    warnings: list[Diagnostic],
+    progress: Callable[[int], object] | None,
+) -> tuple[Counter[str], int]:
+    rows: Counter[str] = Counter()
+    problems = 0
+    with ExitStack() as stack:
+        splits = {job.split for job in work}
+        files = {name: stack.enter_context((folder / f"{name}.jsonl").open("wb")) for name in splits}
+        for job, lines in stack.enter_context(closing(ordered_map(_lines, work, limit=None, jobs=jobs))):
+            if isinstance(lines, Failure):
+                raise RuntimeError(f"{job.entry.label.name} could not be built: {lines.message}")
+            if isinstance(lines, Diagnostic):
+                warnings.append(lines)
+                continue
+            files[job.split].write(lines.encode())
+            rows[job.split] += len(job.ids)
+            problems += 1
+            if progress:
+                progress(rows.total())
+    return rows, problems
+
+
+def _publish(scratch: Path, folder: Path, config: Config) -> None:
+    for own in config.folders:
+        (folder / domains.FOLDER).mkdir(exist_ok=True)
+        (folder / domains.FOLDER / f"{own.name}.pddl").write_bytes(own.domain.text.encode())
+    for name in config.splits.names:
+        written, final = scratch / f"{name}.jsonl", folder / f"{name}.jsonl"
+        if written.exists() and written.stat().st_size:
+            written.replace(final)
+        else:
+            final.unlink(missing_ok=True)  # the `datasets` library cannot open an empty file

@@ -1,0 +1,104 @@
+"""The verdicts on one reply, and their rates over many."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from smtplan.dataset.rows import SIZES, STYLES, Row
+from smtplan.dataset.tables import markdown
+from smtplan.equivalence import evaluate
+from smtplan.llm.replies import Reply
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.source import Source
+
+GROUPINGS = ("domain", "abstractness", "size")
+MEASURES = ("parseable", "solvable", "correct", "unknown")
+NO_REPLY = "no-reply"
+
+_ORDERS = {"abstractness": [str(style) for style in STYLES], "size": list(SIZES)}
+
+
+class Score(NamedTuple):
+    """A verdict is None where it is undecided. `outcome` is a stable code that sums the three up."""
+
+    id: int
+    domain: str
+    abstractness: str
+    size: str
+    parseable: bool | None
+    solvable: bool | None
+    correct: bool | None
+    outcome: str
+
+    @classmethod
+    def of(cls, row: Row, outcome: str, verdicts: tuple[bool | None, bool | None, bool | None]) -> Score:
+        return cls(row.id, row.domain, str(row.style), row.size, *verdicts, outcome)
+
+    @property
+    def unknown(self) -> bool:
+        return None in (self.parseable, self.solvable, self.correct)
+
+
+class Attempt(NamedTuple):
+    row: Row
+    domain: Source
+    reply: Reply | None
+    timeout: float | None
+
+    def score(self) -> Score:
+        row, reply = self.row, self.reply
+        if reply is None or not reply.whole:
+            return Score.of(row, reply.ending if reply else NO_REPLY, (False, False, False))
+        try:
+            verdicts = evaluate(
+                row.problem_pddl, reply.text, self.domain, row.is_placeholder, timeout=self.timeout
+            )
+        except InputError:
+            return self.unscored("bad-reference")
+        return Score.of(row, _outcome(*verdicts), verdicts)
+
+    def unscored(self, outcome: str) -> Score:
+        return Score.of(self.row, outcome, (None, None, None))
+
+
+def _outcome(parseable: bool, solvable: bool | None, correct: bool | None) -> str:
+    if not parseable:
+        return "unparseable"
+    if solvable is False:
+        return "unsolvable"
+    return {True: "correct", False: "different", None: "undecided"}[correct]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Of so many rows, how many have each property. A rate is a count divided by `rows`."""
+
+    rows: int
+    parseable: int
+    solvable: int
+    correct: int
+    unknown: int
+
+    @classmethod
+    def of(cls, scores: Sequence[Score]) -> Counts:
+        return cls(len(scores), *[sum(getattr(score, name) is True for score in scores) for name in MEASURES])
+
+    def percent(self, measure: str) -> str:
+        """Only none is shown as 0.0%, and only all as 100.0%."""
+        share = getattr(self, measure) / self.rows
+        return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
+
+
+def grouped(scores: Iterable[Score], grouping: str) -> dict[str, Counts]:
+    groups: defaultdict[str, list[Score]] = defaultdict(list)
+    for score in scores:
+        groups[getattr(score, grouping)].append(score)
+    return {name: Counts.of(groups[name]) for name in _ORDERS.get(grouping, sorted(groups)) if name in groups}
+
+
+def rate_table(title: str, groups: dict[str, Counts]) -> str:
+    lines = [[name, f"{counts.rows:,}", *map(counts.percent, MEASURES)] for name, counts in groups.items()]
+    return markdown([title, "rows", *MEASURES], lines)

@@ -1,0 +1,229 @@
+import json
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+
+from smtplan import InputError, dataset
+from smtplan.dataset.scores import Counts
+from tests.dataset.files import lines_of, write_lines
+from tests.llm.server import cut_off, failure, refusal
+
+START = "(arm-empty) (on-table a) (on b a) (on c b) (clear c)"
+INVERTED = "(on-table c) (on b c) (on a b) (clear a) (arm-empty)"
+
+
+def blocks(goal, init=START):
+    return f"(define (problem p) (:domain blocksworld) (:objects a b c) (:init {init}) (:goal (and {goal})))"
+
+
+def row(id, placeholder=0, propositions=10):
+    """As Planetarium writes it, with numbers for flags."""
+    return {
+        "id": id,
+        "name": f"p{id}",
+        "domain": "blocksworld",
+        "init": "invert",
+        "goal": "invert",
+        "num_objects": 3,
+        "problem_pddl": blocks(INVERTED),
+        "natural_language": f"Description number {id}.",
+        "init_is_abstract": 0,
+        "init_num_propositions": propositions - 5,
+        "goal_is_abstract": placeholder,
+        "goal_num_propositions": 5,
+        "is_placeholder": placeholder,
+    }
+
+
+@pytest.fixture
+def rows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_lines(tmp_path / "test.jsonl", [row(id) for id in range(1, 9)])
+
+
+def test_the_references_score_100_percent(command, small):
+    status, out, _ = command(
+        "dataset", "evaluate", small / "test.jsonl", "--predictions", small / "test.jsonl"
+    )
+    assert status == 0
+    assert "rows: 100.0% parseable, 100.0% solvable, 100.0% correct, 0.0% unknown." in out
+
+
+@pytest.mark.usefixtures("in_process")
+class TestPredictions:
+    def test_known_mistakes_give_the_rates_worked_out_for_them(self, command, tmp_path):
+        cases = [
+            (row(1), f"Here it is:\n```pddl\n{blocks('(on a b) (on b c)')}\n```", "correct"),
+            (row(2), blocks(START), "different"),
+            (row(3, placeholder=1), blocks(START), "correct"),
+            (row(4, placeholder=1), blocks("(on a b)"), "different"),
+            (row(5), blocks(INVERTED, "(arm-empty) (on-table a) (on b a) (on c b)"), "unsolvable"),
+            (row(6), blocks("(on a b) (on b a)"), "unsolvable"),
+            (row(7, propositions=30), blocks("(above a b)"), "unsolvable"),
+            (row(8, propositions=30), blocks(INVERTED)[:-9], "unparseable"),
+            (row(9, propositions=30), "Stack a on b.", "unparseable"),
+            (row(10, propositions=30), None, "no-reply"),
+        ]
+        file = write_lines(tmp_path / "rows.jsonl", [case[0] for case in cases])
+        replies = [{"id": str(r["id"]), "prediction": text} for r, text, _ in reversed(cases) if text]
+        predictions = write_lines(tmp_path / "predictions.jsonl", [*replies, {"id": 99, "prediction": ""}])
+        result = dataset.evaluate(file, predictions=predictions)
+        assert [score.outcome for score in result.scores] == [case[2] for case in cases]
+        assert result.total == Counts(rows=10, parseable=7, solvable=4, correct=2, unknown=0)
+        assert result.by("size") == {"0-20": Counts(6, 6, 4, 2, 0), "20-40": Counts(4, 1, 0, 0, 0)}
+        assert result.by("abstractness")["explicit to abstract"] == Counts(2, 2, 2, 1, 0)
+        assert [warning.code for warning in result.warnings] == ["stray-predictions", "no-reply"]
+        out = command("dataset", "evaluate", file, "--predictions", predictions).out
+        assert "| blocksworld |   10 |     70.0% |    40.0% |   20.0% |    0.0% |" in out
+        printed = json.loads(command("dataset", "evaluate", file, "--predictions", predictions, "--json").out)
+        assert printed["domain"]["blocksworld"]["solvable"] == 4
+        assert printed["scores"][1]["correct"] is False
+
+    def test_what_is_undecided_is_unknown_and_not_wrong(self, rows):
+        result = dataset.evaluate(rows, model=lambda _: blocks("(on a b) (on b c)"), timeout=0)
+        assert result.total == Counts(rows=8, parseable=8, solvable=0, correct=0, unknown=8)
+        assert {score.correct for score in result.scores} == {None}
+
+    def test_a_bad_reference_spoils_only_its_row(self, tmp_path):
+        file = write_lines(tmp_path / "rows.jsonl", [row(1), {**row(2), "problem_pddl": "(define"}])
+        result = dataset.evaluate(file, predictions=file)
+        assert result.outcomes == {"correct": 1, "bad-reference": 1}
+        assert result.total.unknown == 1
+
+    def test_parquet(self, rows, tmp_path):
+        import pyarrow.parquet
+
+        file = tmp_path / "test.parquet"
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(lines_of(rows)), file)
+        assert dataset.evaluate(file, predictions=rows).total.correct == 8
+
+    @pytest.mark.parametrize(
+        ("second", "complaint"),
+        [
+            (row(1), "two rows have the id 1"),
+            ({**row(2), "is_placeholder": "maybe"}, "line 2: `is_placeholder` must be true or false"),
+            ({**row(2), "problem_pddl": None}, "line 2: it has no `problem_pddl`"),
+            ({**row(2), "domain": "mine"}, "`mine`, which is not bundled; put it in .*domains.mine.pddl"),
+        ],
+    )
+    def test_bad_rows_show_before_a_model_is_asked(self, tmp_path, second, complaint):
+        with pytest.raises(InputError, match=complaint):
+            dataset.evaluate(write_lines(tmp_path / "rows.jsonl", [row(1), second]), model=pytest.fail)
+
+    @pytest.mark.parametrize(
+        ("lines", "complaint"),
+        [
+            ([{"id": 1, "reply": "a"}, {"id": 1, "reply": "b"}], "line 2: row 1 has a prediction already"),
+            ([{"id": 1, "text": "a"}], "line 1: it needs an `id`, and one of reply"),
+            ([{"id": 1, "reply": ["a"]}], "line 1: `reply` must be text"),
+            ([{"id": 77, "reply": "a"}], "no row has the id of 1 prediction"),
+        ],
+    )
+    def test_bad_predictions(self, rows, tmp_path, lines, complaint):
+        with pytest.raises(InputError, match=complaint):
+            dataset.evaluate(rows, predictions=write_lines(tmp_path / "predictions.jsonl", lines))
+
+    @pytest.mark.parametrize("options", [[], ["--predictions", "test.jsonl", "--concurrency", "2"]])
+    def test_options_that_do_not_go_together(self, command, rows, options):
+        status, _, err = command("dataset", "evaluate", rows, *options)
+        assert (status, "--model" in err) == (2, True)
+
+
+@pytest.mark.usefixtures("in_process")
+class TestModel:
+    SAVED = Path("test.org_m.replies.jsonl")
+
+    @pytest.fixture
+    def ask(self, command, rows):
+        def run(server, *options):
+            model = ["--model", "org/m", "--base-url", server.url, "--retries", "0"]
+            return command("dataset", "evaluate", rows, *model, *options)
+
+        return run
+
+    def test_replies_are_saved_scored_and_never_asked_for_again(self, ask, command, rows, serve):
+        server = serve(*[blocks(INVERTED)] * 5, cut_off(blocks(INVERTED)), refusal(), "")
+        first = ask(server, "--concurrency", "1")
+        assert first.status == 0
+        assert "Outcomes: correct 5, cut-off 1, refused 1, empty 1." in first.out
+        assert "Description number 1." in server.requests[0].last
+        assert "(define (domain blocksworld)" in server.requests[0].last
+        assert ask(server).out == first.out
+        assert len(server.requests) == 8
+        assert command("dataset", "evaluate", rows, "--predictions", self.SAVED).out == first.out
+
+    def test_a_run_stops_when_the_server_fails_and_resumes_from_there(self, ask, serve):
+        broken = serve(blocks(INVERTED), blocks(INVERTED), lambda _: failure(500))
+        status, out, err = ask(broken, "--concurrency", "1")
+        assert (status, len(broken.requests)) == (3, 7)
+        assert "no-reply 6" in out
+        assert "5 requests failed" in err
+        with self.SAVED.open("a") as file:
+            file.write('{"version": 1, "id": 3, "mod')
+        mended = serve(lambda _: blocks(INVERTED))
+        assert "100.0% correct" in ask(mended).out
+        assert len(mended.requests) == 6
+        assert sorted(line["id"] for line in lines_of(self.SAVED)) == list(range(1, 9))
+
+    def test_rows_that_the_server_rejects_do_not_stop_the_others(self, ask, serve):
+        server = serve(blocks(INVERTED), *[failure(400, "too long")] * 6, blocks(INVERTED))
+        status, out, _ = ask(server, "--concurrency", "1")
+        assert (status, "no-reply 6, correct 2" in out) == (3, True)
+
+    def test_no_rates_are_shown_if_nothing_is_answered(self, ask, serve):
+        status, out, err = ask(serve(lambda _: failure(404, "no such model")))
+        assert (status, out, "no such model" in err) == (3, "", True)
+
+    def test_replies_of_another_run_are_not_mixed_in(self, ask, rows, serve, tmp_path):
+        server = serve(lambda _: "no")
+        ask(server, "--limit", "2")
+        (tmp_path / "prompt.txt").write_text("Translate: $description")
+        assert "came from another model, prompt or dataset" in ask(server, "--prompt", "prompt.txt").err
+        assert "replies of `org/m`" in ask(server, "--model", "other", "--replies", self.SAVED).err
+        before = rows.read_bytes()
+        assert "is not a saved reply" in ask(server, "--replies", rows).err
+        assert (len(server.requests), rows.read_bytes()) == (2, before)
+        ask(server, "--limit", "5")
+        assert len(server.requests) == 5
+
+    def test_each_reply_is_on_disk_before_the_next_request(self, rows):
+        def model(_):
+            saved.append(len(lines_of(self.SAVED)))
+            if len(saved) == 4:
+                raise KeyboardInterrupt
+            return "no"
+
+        saved = []
+        with pytest.raises(KeyboardInterrupt):
+            dataset.evaluate(rows, model=model, replies=self.SAVED, concurrency=1)
+        assert saved == [0, 1, 2, 3]
+
+    def test_concurrency_is_used_and_bounded(self, rows):
+        barrier, threads = threading.Barrier(4), set()
+
+        def model(_):
+            threads.add(threading.get_ident())
+            barrier.wait(timeout=30)
+            return "no"
+
+        dataset.evaluate(rows, model=model, concurrency=4)
+        assert len(threads) == 4
+
+    def test_examples_come_from_the_rows_domain_and_never_give_its_answer(self, small):
+        file, asked = small / "train.jsonl", []
+        rows = {row["natural_language"]: row for row in lines_of(file)}
+        dataset.evaluate(file, model=asked.append, examples=file, shots=2, prompt="$description")
+        assert len(asked) == len(rows)
+        for messages in asked:
+            assert [message["role"] for message in messages] == ["user", "assistant"] * 2 + ["user"]
+            shown = [rows[message["content"]] for message in messages[::2]]
+            assert len({row["domain"] for row in shown}) == 1
+            assert len({row["name"] for row in shown}) == 3
+            assert messages[1]["content"] == shown[0]["problem_pddl"].strip()
+
+    def test_saved_replies_of_version_1_resume(self, rows):
+        shutil.copy(Path(__file__).parents[1] / "samples" / "dataset-replies-1.jsonl", self.SAVED)
+        result = dataset.evaluate(rows, model=lambda _: "no", replies=self.SAVED, prompt="$description")
+        assert result.outcomes == {"unparseable": 6, "correct": 1, "cut-off": 1}
