@@ -68,7 +68,9 @@ def words_in(text: str) -> list[str]:
 def mentions(text: str, vocabulary: Vocabulary) -> tuple[Step, ...]:
     """The bracketed steps anywhere in prose."""
     found = _MENTION.findall(text) if "(" in text else ()
-    return tuple(Step(name, words_in(rest)) for name, rest in found if name in vocabulary.arities)
+    return tuple(
+        Step(name, rest.replace(",", " ").split()) for name, rest in found if name in vocabulary.arities
+    )
 
 
 def read_phrase(text: str, vocabulary: Vocabulary) -> Phrase | None:
