@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.guards import GuardMaker
 from smtplan.encodings.invariants.kinds import Invariant
 from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.invariants.refutation import refute
 from smtplan.pddl.diagnostics import counted
-from smtplan.pddl.formulas import TRUE, Condition, Not
+from smtplan.pddl.formulas import TRUE, Condition, Not, atom_of
 from smtplan.pddl.interpreter import State, trace
 from smtplan.pddl.model import Task
 from smtplan.pddl.plans import Plan
@@ -24,7 +25,7 @@ from smtplan.pddl.writer import write
 from smtplan.planning.bounded import Deepening
 from smtplan.planning.search import BreadthFirst, Greedy
 from smtplan.planning.space import StateSpace
-from smtplan.planning.unreachability import EXHAUSTION, Induction, Proof, Sought, by_invariants
+from smtplan.planning.unreachability import EXHAUSTION, Induction, Proof, Sought, by_invariants, for_any_size
 from smtplan.results import Result
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.certificate import Folder
@@ -63,6 +64,8 @@ class Theorem(Result):
     def _why(self) -> str:
         if self.reason == "induction":
             return f"Proved by induction of depth {self.depth}, strengthened with the invariants."
+        if self.reason == "lifted":
+            return "Proved for any number of objects, from the actions and the invariants of this problem."
         if self.reason == "exhaustion":
             return "Proved by visiting them all."
         lines = [f"  {each}" for each in self.invariants[:_SHOWN]]
@@ -146,18 +149,26 @@ class _Attempt:
 
     def _decide(self) -> None:
         self._deadline.check()
-        if not State.initial(self._task).holds(self._formula):
+        if not self._holds_initially():
             self._plan = ()
             return
         self._safe = 0
         self.invariants = task_invariants(self._task, self._share())
-        if self._implied():
+        with suppress(Undecided):
+            self.proof = for_any_size(self._task, self._sought, self.invariants, self._share())
+        if self.proof or self._implied():
             return
         ground = GroundTask(self._task, self._deadline)
         with suppress(Undecided):
             self._pairs = Pairs(ground, self._share())
         if not (self._pairs and self._implied()):
             self._take_turns(ground)
+
+    def _holds_initially(self) -> bool:
+        """As the interpreter would say, but a quantifier over many objects cannot outlast the deadline."""
+        start = State.initial(self._task)
+        maker = GuardMaker(start, lambda fact: start.holds(atom_of(fact)), self._deadline)
+        return maker.guard(self._formula).met(set(), start.holds)
 
     def _share(self) -> Deadline:
         return self._deadline.sooner(_SHARE * self._deadline.remaining)

@@ -1,7 +1,7 @@
 """Proofs that no reachable state is of some kind, and what a certificate needs to check each.
 
-A proof is a JSON value. Its "method" is "invariants", "induction" or "exhaustion". None looks at rules,
-which can only make fewer states reachable.
+A proof is a JSON value. Its "method" is "invariants", "lifted", "induction" or "exhaustion". None looks
+at rules, which can only make fewer states reachable.
 """
 
 from __future__ import annotations
@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from smtplan.encodings.grounding import GroundTask
-from smtplan.encodings.invariants import evidence, refutation
+from smtplan.encodings.invariants import conjecture, evidence, refutation
 from smtplan.encodings.invariants.kinds import Invariant
 from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.system import TransitionSystem
 from smtplan.encodings.unrolling import Unrolling
-from smtplan.pddl.formulas import TRUE, Condition
+from smtplan.pddl.formulas import TRUE, Condition, Not
 from smtplan.pddl.model import Task
 from smtplan.planning.bounded import Unrolled
 from smtplan.planning.exhaustion import closed
@@ -40,6 +40,10 @@ class Sought(NamedTuple):
     def posed(self) -> tuple[Condition, Condition | None]:
         """As the `condition` and `unless` of a refutation."""
         return (self.condition, None) if self.true else (TRUE, self.condition)
+
+    def opposite(self) -> Condition:
+        """True in all other states, unless the condition reads numbers."""
+        return Not(self.condition) if self.true else self.condition
 
     def system(
         self,
@@ -66,6 +70,21 @@ class Sought(NamedTuple):
 
 def by_invariants(found: refutation.Refutation) -> Proof:
     return {"method": "invariants", **found.to_json()}
+
+
+def for_any_size(
+    task: Task, sought: Sought, invariants: Sequence[Invariant], deadline: Deadline
+) -> Proof | None:
+    """A proof that does not depend on the task's objects, provided that the start is not sought."""
+    claim = sought.opposite()
+    for inductively in (False, True) if conjecture.is_general(task.domain, claim) else ():
+        if conjecture.provable(task.domain, claim, invariants, inductively, deadline):
+            return {
+                "method": "lifted",
+                "inductively": inductively,
+                "invariants": evidence.to_json(invariants),
+            }
+    return None
 
 
 class Induction:
@@ -116,6 +135,10 @@ def obligations(task: Task, sought: Sought, proof: Proof, deadline: Deadline) ->
         case "invariants":
             condition, unless = sought.posed()
             return refutation.obligations(task, condition, proof, deadline, unless=unless)
+        case "lifted":
+            invariants = evidence.from_json(task.domain, proof["invariants"])
+            found = conjecture.obligations(task, sought.opposite(), invariants, proof["inductively"])
+            return [*evidence.obligations(task, invariants), *found]
         case "induction":
             return _of_induction(GroundTask(task, deadline), sought, proof, deadline)
         case "exhaustion":

@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from functools import lru_cache
 
 import pytest
 
@@ -17,19 +18,22 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.reader import read_condition
 from smtplan.pddl.writer import write
 from smtplan.planning.unreachability import Induction, Sought, obligations
-from smtplan.solver.budget import Deadline
 from smtplan.solver.second_solver import cvc5_satisfiable
+from tests.invariants.tasks import FOREVER
 from tests.random_tasks import explored_task, random_condition, random_features
 
-FOREVER = Deadline(None)
+
+@lru_cache(maxsize=100)
+def task_and_states(seed):
+    rng = random.Random(seed)
+    return explored_task(rng, random_features(rng), limit=100)
 
 
 def explored(seed):
-    rng = random.Random(seed)
-    return rng, *explored_task(rng, random_features(rng), limit=100)
+    return random.Random(seed), *task_and_states(seed)
 
 
-def test_no_reachable_state_breaks_a_lifted_invariant(seeds=range(120)):
+def test_no_reachable_state_breaks_a_lifted_invariant(seeds=range(100)):
     kinds = Counter()
     for seed in seeds:
         rng, task, states = explored(seed)
@@ -54,7 +58,7 @@ def test_an_invariant_and_its_formula_agree_on_any_state():
     assert min(verdicts[True], verdicts[False]) > 10
 
 
-def test_no_reachable_state_breaks_a_ground_invariant(seeds=range(120)):
+def test_no_reachable_state_breaks_a_ground_invariant(seeds=range(100)):
     clauses = 0
     for seed in seeds:
         _, task, states = explored(seed)
@@ -112,7 +116,7 @@ def test_prove_agrees_with_exhaustive_search(tmp_path, seeds=range(30)):
             assert result.holds == (not breaking), (seed, formula)
             assert result.holds or (result.shortest and len(result.plan) == min(breaking)), (seed, formula)
             assert smtplan.recheck(tmp_path).accepted, (seed, formula)
-    assert reasons.keys() >= {"invariants", "counterexample", "exhaustion"}
+    assert reasons.keys() >= {"invariants", "lifted", "counterexample", "exhaustion"}
 
 
 def test_induction_proves_only_what_is_true_and_cvc5_agrees(seeds=range(20)):

@@ -28,15 +28,12 @@ def obligations(task: Task, invariants: Sequence[Invariant]) -> list[Obligation]
         if not invariant.holds_in(task, task.problem.init):
             raise Rejected(f"the initial state breaks the invariant: {invariant}")
     induction = Induction(Vocabulary(task.domain))
-    header = f"(set-logic QF_UF)\n{induction.vocabulary.declarations()}"
     numbers = {name: number for number, name in enumerate(task.domain.actions, 1)}
     assumed, found = halves(invariants), []
     for number, invariant in enumerate(assumed, 1):
         for action in induction.suspects(invariant):
-            query = induction.query(invariant, action, assumed)
-            hypotheses = "".join(f"(assert {term})\n" for term in query.hypotheses.values())
-            script = f"{header}{query.script}\n{hypotheses}(check-sat)\n"
-            found.append(Obligation(f"invariant-{number}-action-{numbers[action.name]}", script))
+            name = f"invariant-{number}-action-{numbers[action.name]}"
+            found.append(induction.query(invariant, action, assumed).obligation(name, induction.vocabulary))
     return found
 
 

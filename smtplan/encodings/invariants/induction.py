@@ -15,6 +15,7 @@ from smtplan.encodings.invariants.kinds import Acyclic, Group, Implication, Inva
 from smtplan.encodings.invariants.step import LiftedStep, Vocabulary, application
 from smtplan.pddl.formulas import Atom, Binding, Parameter
 from smtplan.pddl.model import Action
+from smtplan.solver.certificate import Obligation
 from smtplan.solver.smtlib import TRUE, Term, conjunction, disjunction, equality, implication
 
 _Mention: TypeAlias = tuple[Term, ...]  # a predicate's name, then terms
@@ -25,6 +26,13 @@ class Query(NamedTuple):
 
     script: str
     hypotheses: dict[Invariant, Term]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.script, *(f"(assert {term})" for term in self.hypotheses.values())])
+
+    def obligation(self, name: str, vocabulary: Vocabulary) -> Obligation:
+        return Obligation(name, f"(set-logic QF_UF)\n{vocabulary.declarations()}{self.text}\n(check-sat)\n")
 
 
 def halves(invariants: Iterable[Invariant]) -> list[Invariant]:
@@ -73,18 +81,24 @@ class Induction:
         step = LiftedStep(self.vocabulary, action)
         binding = _break(step, invariant)
         step.require(step.before(action.precondition, step.arguments))
-        hypotheses: dict[Invariant, Term] = {}
-        # Implications go first, since the atoms that they conclude are of interest to the others.
-        for each in assumed:
-            if isinstance(each, Implication):
-                hypotheses[each] = conjunction(_implied(step, each))
-        mentions = _by_predicate(step)
-        for each in assumed:
-            if not isinstance(each, Implication):
-                hypotheses[each] = conjunction(_instances(step, each, mentions))
+        query = under(step, assumed)
         if isinstance(invariant, Group) and invariant.at_most and invariant.exempt is not None:
-            step.require(conjunction(_exclusive(step, invariant, mentions, binding)))
-        return Query("\n".join(step.lines), {each: term for each, term in hypotheses.items() if term != TRUE})
+            step.require(conjunction(_exclusive(step, invariant, _by_predicate(step), binding)))
+        return query._replace(script="\n".join(step.lines))
+
+
+def under(step: LiftedStep, assumed: Sequence[Invariant]) -> Query:
+    """What has been required of the step, with what the invariants say about the state before it."""
+    hypotheses: dict[Invariant, Term] = {}
+    # Implications go first, since the atoms that they conclude are of interest to the others.
+    for each in assumed:
+        if isinstance(each, Implication):
+            hypotheses[each] = conjunction(_implied(step, each))
+    mentions = _by_predicate(step)
+    for each in assumed:
+        if not isinstance(each, Implication):
+            hypotheses[each] = conjunction(_instances(step, each, mentions))
+    return Query("\n".join(step.lines), {each: term for each, term in hypotheses.items() if term != TRUE})
 
 
 def _break(step: LiftedStep, invariant: Invariant) -> Binding:

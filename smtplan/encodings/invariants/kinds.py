@@ -232,8 +232,11 @@ class Acyclic(_Statement):
     kind = "acyclic"
 
     def violations(self, task: Task, facts: Set[Fact]) -> Iterator[Violation]:
-        if cycle := self.cycle(facts):
+        """Cycles that share no fact."""
+        edges = {fact for fact in facts if fact[0] == self.predicate}
+        while cycle := self.cycle(edges):
             yield Violation(cycle)
+            edges.difference_update(cycle)
 
     def cycle(self, facts: Iterable[Fact]) -> tuple[Fact, ...]:
         """The facts of one cycle among these, in order, or none."""

@@ -1,0 +1,8 @@
+(set-logic ALL)
+(define-fun added () Bool true)
+(define-fun deleted () Bool false)
+(define-fun t2 () Real 0.0)
+(define-fun t3 () Real (+ t2 1.0))
+(define-fun t4 () Real (+ t3 1.0))
+(assert (not (< t4 2.0)))
+(check-sat)

@@ -1,0 +1,5 @@
+(set-logic ALL)
+(declare-fun v1 () Real)
+(declare-fun v2 () Real)
+(assert false)
+(check-sat)

@@ -1,0 +1,1 @@
+(or (at box box) (at box a) (at box b))
