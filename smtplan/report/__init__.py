@@ -1,1 +1,12 @@
 """Results as self-contained web pages."""
+
+from typing import TYPE_CHECKING
+
+from smtplan._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from smtplan.report.pages import notebook_view, page
+else:
+    __getattr__, __dir__ = lazy_exports(__name__, {"pages": ["page", "notebook_view"]})
+
+__all__ = ["page"]

@@ -1,0 +1,71 @@
+"""The page of a verdict on a plan."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from smtplan.pddl.formulas import FALSE, Or
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.model import Rule
+from smtplan.pddl.writer import write
+from smtplan.report.drawing import draw
+from smtplan.report.rendering import render
+from smtplan.report.scenes import Item, compound_goals, goal_scene, marked, start_scene
+from smtplan.report.walkthrough import Ending, Walkthrough, walk_through
+from smtplan.solver.budget import Deadline, Undecided
+from smtplan.validation.judge import judge
+from smtplan.validation.result import Validation
+from smtplan.validation.validating import well_formed_prefix
+
+_MOST_UNMET = 30
+_SECONDS_FOR_A_START = 2
+
+
+def plan_page(result: Validation) -> str:
+    task, problem = result._task, result._task.problem
+    unmet = result.unmet[:_MOST_UNMET]
+    causes = sorted({each.step for each in unmet if each.step})
+    missed = [each.condition for each in result.unmet] if result.failure == "goal" else []
+    [start] = draw(start_scene(task, dict.fromkeys(map(Item, sorted(problem.unknown)), "unknown")))
+    [goal] = draw(goal_scene(task, marked(missed, "unmet")))
+    return render(
+        "plan.html",
+        result=result,
+        task=task,
+        fault=result._fault() if result.failure not in (None, "unreadable") else None,
+        unmet=unmet,
+        causes=causes,
+        cost=write(result.cost) if problem.metric and result.cost is not None else None,
+        start=start,
+        choices=[write(Or(c.options)).replace("or", "oneof", c.exactly_one) for c in problem.choices],
+        goal=goal,
+        compound=compound_goals(task),
+        missed=missed,
+        walkthrough=_walkthrough(result, causes),
+    )
+
+
+def _walkthrough(result: Validation, causes: list[int]) -> Walkthrough | None:
+    if result.failure == "unreadable" or (start := _start(result)) is None:
+        return None
+    marks = marked((each.condition for each in result.unmet), "unmet")
+    if result.valid is not False:
+        return walk_through(start, well_formed_prefix(result._task, result.plan)[0], None)
+    if result.failure == "goal":
+        ending = Ending("The goal is not reached", "goal", marks)
+    elif result.failure == "constraint":
+        ending = Ending(result._fault(), "rule", marks)
+    else:
+        step = result.prefix[-1]
+        ending = Ending(f"Step {result.step:,} cannot be taken", step, marks, step)
+    return walk_through(start, result.prefix[:-1] if ending.step else result.prefix, ending, causes)
+
+
+def _start(result: Validation) -> State | None:
+    """The start from which the plan fails, or else any that is allowed."""
+    task = result._task
+    if result._start or not task.problem.uncertain:
+        return result._start or State.initial(task)
+    with suppress(Undecided):  # every allowed start breaks the rule `false`
+        return judge(task, (), [Rule("", FALSE)], True, Deadline(_SECONDS_FOR_A_START)).failing_start
+    return None
