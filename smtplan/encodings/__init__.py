@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from smtplan._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from smtplan.encodings.bijection import Bijection
+    from smtplan.encodings.entailment import Entailment
     from smtplan.encodings.run import Run
     from smtplan.encodings.system import TransitionSystem
     from smtplan.solver.budget import Undecided
@@ -12,9 +14,11 @@ else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
         {
+            "bijection": ["Bijection"],
+            "entailment": ["Entailment"],
             "run": ["Run"],
             "system": ["TransitionSystem", "Undecided"],
         },
     )
 
-__all__ = ["Run", "TransitionSystem", "Undecided"]
+__all__ = ["Bijection", "Entailment", "Run", "TransitionSystem", "Undecided"]

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from smtplan.encodings.guards import ALWAYS, NEVER, Guard, GuardMaker
 from smtplan.encodings.joins import Row
-from smtplan.encodings.reachability import MAX_LITERALS, EffectGroup, Reachable, too_large
+from smtplan.encodings.reachability import (
+    MAX_INSTANCES,
+    MAX_LITERALS,
+    EffectGroup,
+    Reachable,
+    in_order,
+    too_large,
+)
 from smtplan.pddl.formulas import (
     And,
     Atom,
@@ -58,22 +65,28 @@ class GroundTask:
 
     `facts` are the atoms that may change and `derived` the derived ones that may hold; they are numbered
     in that order. Any other atom keeps the value that it has in `start`, as does any fluent not in
-    `fluents`. Without `prune`, only static facts rule an operator out. Raises `Undecided` when the task
-    is too large or the time runs out.
+    `fluents`. Without `prune`, only static facts rule an operator out. Raises `Undecided` when the time
+    runs out, or the task has more than `limit` instances or is otherwise too large.
     """
 
     def __init__(
-        self, task: Task, deadline: Deadline, *, start: State | None = None, prune: bool = True
+        self,
+        task: Task,
+        deadline: Deadline,
+        *,
+        start: State | None = None,
+        prune: bool = True,
+        limit: int = MAX_INSTANCES,
     ) -> None:
         self.task = task
         self.start = start or State.initial(task)
-        found = Reachable(self.start, deadline, prune)
+        found = Reachable(self.start, deadline, prune, limit)
         self.always = frozenset(self.start.facts) - found.deleted
         possible = found.true if prune else found.true | found.deleted
-        changing = sorted(possible - self.always)
+        changing = list(in_order(possible - self.always, deadline))
         self.facts = tuple(fact for fact in changing if fact[0] not in task.domain.derived)
         self.derived = tuple(fact for fact in changing if fact[0] in task.domain.derived)
-        self.fluents = tuple(sorted(found.updated))
+        self.fluents = tuple(in_order(found.updated, deadline))
         self.numbers = {fact: number for number, fact in enumerate(self.facts + self.derived)}
         builder = _Builder(self, found, deadline)
         self.operators = tuple(builder.operators())
@@ -116,7 +129,7 @@ class _Builder:
             rest = And(
                 tuple(p for p in parts if not (isinstance(p, Atom) and p.name in domain.static_predicates))
             )
-            for args in sorted(self._found.steps[action.name]):
+            for args in in_order(self._found.steps[action.name], self._deadline):
                 binding = action.bind(args)
                 if (precondition := self._guard(rest, binding)) is not NEVER:
                     yield Operator(action, args, precondition, tuple(self._outcomes(action, args, binding)))

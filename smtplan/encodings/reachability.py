@@ -34,9 +34,9 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Action, Axiom, Effect, Update
 from smtplan.solver.budget import Deadline, Undecided
 
-# Together these keep a ground task, and a search over it, well under 4 GB.
-MAX_INSTANCES = 1_000_000  # of actions, conditional effects and axioms
-MAX_LITERALS = 10_000_000  # in all of them
+# These keep a ground task and a search well under 4 GB, and the garbage collector's pauses under a second.
+MAX_INSTANCES = 500_000  # of actions, conditional effects and axioms
+MAX_LITERALS = 5_000_000  # in all of them
 
 _Found: TypeAlias = Callable[[Binding], None]
 
@@ -57,11 +57,21 @@ def too_large(what: str) -> Undecided:
     return Undecided("too-large", f"the task is too large to ground: it has more than {what}")
 
 
+def in_order(rows: Iterable[Row], deadline: Deadline) -> Iterator[Row]:
+    """Sorted a few at a time, since one sort of them all can outlast the deadline."""
+    buckets = defaultdict(list)
+    for row in rows:
+        buckets[row[:2]].append(row)
+    for start in sorted(buckets):
+        deadline.check()
+        yield from sorted(buckets[start])
+
+
 class Reachable:
     """Explores from `start`. Without `prune`, any atom that is not static may be true."""
 
-    def __init__(self, start: State, deadline: Deadline, prune: bool) -> None:
-        self._start, self._deadline, self._prune = start, deadline, prune
+    def __init__(self, start: State, deadline: Deadline, prune: bool, limit: int) -> None:
+        self._start, self._deadline, self._prune, self._limit = start, deadline, prune, limit
         self._static = start.task.domain.static_predicates
         self._maker = GuardMaker(start, self._number, deadline)
         self._numbers = count()
@@ -69,6 +79,7 @@ class Reachable:
         self._fresh: deque[Fact] = deque()
         self._instances = self._literals = 0
         self.true: set[Fact] = set(start.facts)
+        self._most_atoms = len(self.true) + MAX_INSTANCES
         self.deleted: set[Fact] = set()
         self.updated: set[Fact] = set()
         self.steps: dict[str, list[Row]] = {}
@@ -117,7 +128,7 @@ class Reachable:
 
     def _explore(self) -> None:
         database = Database(self._start.task, self._deadline)
-        for fact in sorted(self._start.facts):
+        for fact in in_order(self._start.facts, self._deadline):
             database.add(fact)
         triggers = _Triggers(self._queries)
         for query in self._queries:
@@ -140,8 +151,8 @@ class Reachable:
             seen.add(row)
             found(binding)
             self._instances += 1
-            if self._instances > MAX_INSTANCES:
-                raise too_large(f"{MAX_INSTANCES:,} instances of actions, effects and axioms")
+            if self._instances > self._limit:
+                raise too_large(f"{self._limit:,} instances of actions, effects and axioms")
 
     def _take(self, action: Action, binding: Binding) -> None:
         args = tuple(binding.values())
@@ -164,7 +175,7 @@ class Reachable:
         for update in group.updates:
             self.updated.add(update.fluent.ground(binding))
         self._literals += len(group.effects) + len(group.updates)
-        if self._literals > MAX_LITERALS or len(self.true) + len(self.deleted) > 2 * MAX_INSTANCES:
+        if self._literals > MAX_LITERALS or max(len(self.true), len(self.deleted)) > self._most_atoms:
             raise too_large(f"{MAX_LITERALS:,} effects or {MAX_INSTANCES:,} atoms")
 
     def _derive(self, axiom: Axiom, binding: Binding) -> None:

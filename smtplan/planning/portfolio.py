@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from math import inf
 from typing import TypeAlias
 
@@ -16,14 +15,20 @@ from smtplan.encodings.invariants.kinds import Invariant
 from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.invariants.refutation import Refutation, refute
+from smtplan.encodings.propagation import Propagation, literals
 from smtplan.encodings.system import TransitionSystem
+from smtplan.encodings.theory import Theory
 from smtplan.encodings.verifier import Rules
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
 from smtplan.planning.bounded import Deepening, Unrolled
 from smtplan.planning.findings import Findings, Proof
 from smtplan.planning.search import BreadthFirst, Greedy, Search
+from smtplan.planning.solution import replayed
 from smtplan.planning.space import StateSpace
+from smtplan.planning.targets import steer_to
 from smtplan.planning.trimming import trimmed
 from smtplan.planning.unreachability import EXHAUSTION, Induction, Sought, by_invariants
 from smtplan.solver.budget import Deadline, Undecided
@@ -31,6 +36,7 @@ from smtplan.solver.budget import Deadline, Undecided
 _Turns: TypeAlias = Iterator[float]
 """A strategy at work. After each turn it tells how much work it has done in all."""
 
+_SMALL = 30_000  # instances, which take about a second to ground
 _SECOND = 1_000_000  # of work, roughly
 _GRACE = 0.1  # seconds of work, to look for a proof once the bound is known to be too low
 
@@ -43,35 +49,40 @@ class Portfolio:
 
     def run(self) -> None:
         """Ends with the findings settled or beyond the bound, or else raises `Undecided`."""
-        # This needs no grounding, so it comes first. It gets more time if there is nothing else to try.
-        with suppress(Undecided):
-            self._refute(self._deadline.sooner(min(1, self._deadline.remaining / 4)))
-        if self.findings.settled:
-            return
-        try:
-            self._take_turns()
-        except Undecided as stop:
-            if stop.reason != "timeout":
-                self._refute(self._deadline)
-            if not self.findings.settled:
-                raise
+        self._refute(self._part(1))
+        ground = None if self.findings.settled else self._ground()
+        if ground is not None:
+            self._take_turns(StateSpace(ground, self._deadline, rules=self._rules.temporal))
 
-    def _strategies(self) -> Iterator[tuple[_Turns, float, float]]:
+    def _part(self, seconds: float = inf) -> Deadline:
+        """For an attempt that cannot stop and go on."""
+        return self._deadline.sooner(min(seconds, self._deadline.remaining / 4))
+
+    def _ground(self) -> GroundTask | None:
+        """Grounding a large task takes long, so what needs none comes first. None if that settles it."""
+        with suppress(Undecided):
+            return GroundTask(self._task, self._deadline, limit=_SMALL)
+        self._steer(None)
+        if self.findings.plan is None:
+            self._refute(self._part())
+        return None if self.findings.settled else GroundTask(self._task, self._deadline)
+
+    def _strategies(self, space: StateSpace) -> Iterator[tuple[_Turns, float, float]]:
         """Each with its share of the work, and the seconds of work that it waits before it starts."""
         shortest, rules = self.findings.max_steps is not None, self._rules
-        yield self._greedy(), 1 if shortest else 4, 0
+        yield self._greedy(space), 1 if shortest else 4, 0
         if shortest:
-            yield self._breadth_first(), 2, 0
+            yield self._breadth_first(space), 2, 0
         if shortest or any(rules):
-            yield self._deepen(parallel=False), 3 if shortest or rules.custom else 1, 0.02
+            yield self._deepen(space, parallel=False), 3 if shortest or rules.custom else 1, 0.02
         if not any(rules):
-            yield self._deepen(parallel=True), 1, 0.02
-        yield self._prove(), 0.5, 0.02
+            yield self._deepen(space, parallel=True), 1, 0.02
+        yield self._prove(space.ground), 0.5, 0.02
+        yield self._steering(space), 1, 0.1
 
-    def _take_turns(self) -> None:
+    def _take_turns(self, space: StateSpace) -> None:
         findings, failure = self.findings, Undecided("solver-gave-up", "every method gave up")
-        _ = self._space  # without it no strategy can work
-        clocks = {_paced(turns, share, wait): wait for turns, share, wait in self._strategies()}
+        clocks = {_paced(turns, share, wait): wait for turns, share, wait in self._strategies(space)}
         end = inf
         while clocks and not findings.settled:
             strategy = min(clocks, key=clocks.__getitem__)
@@ -89,27 +100,23 @@ class Portfolio:
         if not (findings.settled or findings.beyond_bound):
             raise failure
 
-    @cached_property
-    def _space(self) -> StateSpace:
-        return StateSpace(GroundTask(self._task, self._deadline), self._deadline, rules=self._rules.temporal)
-
     # Users' rules are opaque to a search. What it proves without them still holds with them.
 
-    def _greedy(self) -> _Turns:
-        search = Greedy(self._space, self._deadline)
+    def _greedy(self, space: StateSpace) -> _Turns:
+        search = Greedy(space, self._deadline)
         for position in search:
             if position.is_goal():
-                self._offer(search.plan_to(position.node))
+                self._offer(search.plan_to(position.node), space)
                 return
             yield search.work
         self._exhausted(search)
 
-    def _breadth_first(self) -> _Turns:
-        search = BreadthFirst(self._space, self._deadline)
+    def _breadth_first(self, space: StateSpace) -> _Turns:
+        search = BreadthFirst(space, self._deadline)
         for position in search:
             self.findings.rule_out(search.depth - 1)
             if position.is_goal():
-                self._offer(search.plan_to(position.node))
+                self._offer(search.plan_to(position.node), space)
                 return
             yield search.work
         self._exhausted(search)
@@ -119,9 +126,9 @@ class Portfolio:
         kept = " by a run that keeps the rules" * bool(self._rules.temporal)
         self.findings.proof = Proof(f"{tried}, and the goal is not reached{kept}", EXHAUSTION)
 
-    def _deepen(self, parallel: bool) -> _Turns:
+    def _deepen(self, space: StateSpace, parallel: bool) -> _Turns:
         """A plan is also a parallel plan of as many steps, so a bound on those is a bound on plans."""
-        ground = self._space.ground
+        ground = space.ground
         yield (setup := _setup_work(ground))
         system = TransitionSystem(
             ground, self._deadline, rules=self._rules, invariants=self.invariants, parallel=parallel
@@ -131,19 +138,19 @@ class Portfolio:
             plan = deepening.advance(_effort(deepening.solver))
             self.findings.rule_out(deepening.refuted)
             if plan is not None:
-                if self._offer(plan):
+                if self._offer(plan, space):
                     return
                 deepening.exclude(plan)
             yield setup + deepening.solver.work
 
-    def _prove(self) -> _Turns:
+    def _prove(self, ground: GroundTask) -> _Turns:
         """By the invariants of this problem alone, and then by induction. Neither looks at the rules."""
-        ground, sought = self._space.ground, Sought(self._task.problem.goal)
+        sought = Sought(self._task.problem.goal)
         yield (setup := 2 * _setup_work(ground) + len(ground.facts) ** 2 // 5)
         pairs = None
         with suppress(Undecided):
-            pairs = Pairs(ground, soon := self._deadline.sooner(min(10, self._deadline.remaining / 4)))
-            self._refute(soon, pairs)
+            pairs = Pairs(ground, self._part(10))
+        self._refute(self._part(10), pairs)
         yield (setup := 2 * setup)
         induction = Induction(ground, sought, self.invariants, pairs, self._deadline)
         while (step := induction.advance(_effort(induction.solver))) is None:
@@ -157,20 +164,37 @@ class Portfolio:
         self.findings.proof = Proof(explanation, step)
 
     def _refute(self, deadline: Deadline, pairs: Pairs | None = None) -> None:
-        self.invariants = task_invariants(self._task, deadline)
-        refutation = refute(self._task, self._task.problem.goal, self.invariants, deadline, pairs=pairs)
-        if refutation is not None:
-            self.findings.proof = Proof(_contradiction(refutation), by_invariants(refutation))
+        with suppress(Undecided):
+            self.invariants = task_invariants(self._task, deadline)
+            found = refute(self._task, self._task.problem.goal, self.invariants, deadline, pairs=pairs)
+            if found is not None:
+                self.findings.proof = Proof(_contradiction(found), by_invariants(found))
 
-    def _offer(self, plan: Sequence[Step]) -> bool:
+    def _steering(self, space: StateSpace) -> _Turns:
+        if self.findings.plan is None:
+            self._steer(space)
+        yield 0
+
+    def _steer(self, space: StateSpace | None) -> None:
+        """Achieve the goal's literals in an order that the invariants suggest, as towers need."""
+        task, deadline = self._task, self._part()
+        goal = literals(task.problem.goal)
+        plan = None
+        with suppress(Undecided, InputError):  # the second for a number past the limit
+            known = Propagation(Theory(task, self.invariants), deadline).given(goal)
+            plan = None if known.conflict else steer_to(State.initial(task), goal, known, (), deadline)
+        if plan is not None and replayed(task, plan, self._rules.temporal) is not None:
+            self._offer(plan, space)
+
+    def _offer(self, plan: Sequence[Step], space: StateSpace | None) -> bool:
         """Keep the plan, without its detours, unless a user's rule forbids it."""
         if self._rules.custom:
             from smtplan.encodings.user_rules import obeys
 
             if not obeys(self._task, plan, self._rules.custom, self._deadline):
                 return False
-        else:
-            plan = trimmed(self._space, plan, self._deadline)
+        elif space is not None:
+            plan = trimmed(space, plan, self._deadline)
         self.findings.found(plan)
         return True
 

@@ -43,7 +43,7 @@ class Trap(NamedTuple):
 
 class RelaxedPlanner:
     def __init__(self, space: StateSpace, deadline: Deadline) -> None:
-        ground = space.ground
+        ground, self._deadline = space.ground, deadline
         self._basic = len(ground.facts)
         self._size = self._basic + len(ground.derived)
         self._negations: dict[int, int] = {}
@@ -70,7 +70,7 @@ class RelaxedPlanner:
             denied = [self._negations[atom] for atom in outcome.deletes if atom in self._negations]
             changed = [mark for fluent in outcome.updates for mark in self._readers.get(fluent, ())]
             self._add(needs, [*outcome.adds, *denied, *changed], number)
-        self._index(deadline)
+        self._index()
 
     def _new_mark(self) -> int:
         self._size += 1
@@ -101,7 +101,7 @@ class RelaxedPlanner:
         if gives:
             self._rules.setdefault((tuple(sorted(set(needs))), tuple(gives)), operator)
 
-    def _index(self, deadline: Deadline) -> None:
+    def _index(self) -> None:
         self._true = self._new_mark()
         self._needs = [needs or (self._true,) for needs, _ in self._rules]
         self._gives = [gives for _, gives in self._rules]
@@ -109,7 +109,7 @@ class RelaxedPlanner:
         self._missing = [len(needs) for needs in self._needs]
         self._waiting: list[list[int]] = [[] for _ in range(self._size)]
         for rule, needs in enumerate(self._needs):
-            deadline.check()
+            self._deadline.check()
             for mark in needs:
                 self._waiting[mark].append(rule)
         self.work = (
@@ -165,10 +165,12 @@ class RelaxedPlanner:
         missing, waiting, needs, gives = self._missing.copy(), self._waiting, self._needs, self._gives
         operators, cost_of, goal = self._operators, costs.__getitem__, None if whole else self._goal
         supporters: dict[int, int] = {}
+        check = self._deadline.check
         while queue and goal not in supporters:
             cost, mark = heappop(queue)
             if cost > costs[mark]:
                 continue
+            check()
             for rule in waiting[mark]:
                 missing[rule] -= 1
                 if not missing[rule]:

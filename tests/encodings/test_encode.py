@@ -63,7 +63,8 @@ from smtplan.encodings import TransitionSystem
 for domain, problem in zip(sys.argv[1::2], sys.argv[2::2]):
     cli.run(["encode", domain, problem, "--steps", "2", "--legend"])
     cli.run(["solve", domain, problem])
-    print(TransitionSystem.of(Path(domain), Path(problem), any_start=True, parallel=True).unroll(1).to_smtlib())
+    system = TransitionSystem.of(Path(domain), Path(problem), any_start=True, parallel=True)
+    print(system.unroll(1).to_smtlib())
 """
 
 

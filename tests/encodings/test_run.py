@@ -96,7 +96,8 @@ def test_numbers_are_exact_and_an_undefined_one_is_anything():
 def test_parallel_steps_share_a_counter_and_keep_their_order():
     domain = """(define (domain d) (:predicates (open) (in ?x)) (:functions (total-cost))
       (:action close :effect (and (not (open)) (increase (total-cost) 1)))
-      (:action enter :parameters (?x) :precondition (open) :effect (and (in ?x) (increase (total-cost) 2))))"""
+      (:action enter :parameters (?x) :precondition (open)
+        :effect (and (in ?x) (increase (total-cost) 2))))"""
     task = domain, problem("d", "a b", "(open)", "(and (in a) (in b) (not (open)))")
     run = TransitionSystem.of(*task, parallel=True).unroll(1)
     model = model_of(run.formula, run.goal(1))

@@ -7,7 +7,8 @@ ROAD_TRIP = TRIP / "domain.pddl", TRIP / "problem.pddl"
 CYCLE = "(and (on b1 b2) (on b2 b3) (on b3 b1))"
 
 COUNTER = """(define (domain counter) (:requirements :numeric-fluents) (:functions (x) (y) (total-cost))
-  (:action up :parameters () :precondition (and) :effect (and (increase (x) 2) (increase (total-cost) 0.5))))"""
+  (:action up :parameters () :precondition (and)
+    :effect (and (increase (x) 2) (increase (total-cost) 0.5))))"""
 
 # Any three objects make a step, and every step can be taken.
 WIDE = """(define (domain wide) (:predicates (p ?a ?b ?c) (done))
@@ -39,8 +40,8 @@ def counting(goal, more=""):
     return COUNTER, problem("counter", "", "(= (x) 0)", goal, more)
 
 
-def wide(count):
-    return WIDE, problem("wide", names("o", count), "", "(and (p o1 o2 o3) (p o3 o2 o1))")
+def wide(count, goal="(or (p o1 o2 o3) (done))"):
+    return WIDE, problem("wide", names("o", count), "", goal)
 
 
 def pigeons(holes):

@@ -24,8 +24,9 @@ def announced(*arguments):
     return original(*arguments)
 
 setattr(owner, name, announced)
-strategy = {"search": lambda self: self._greedy(), "solver": lambda self: self._deepen(parallel=True)}[phase]
-portfolio.Portfolio._strategies = lambda self: [(strategy(self), 1, 0)]
+portfolio.Portfolio._strategies = lambda self, space: [
+    (self._greedy(space) if phase == "search" else self._deepen(space, parallel=True), 1, 0)
+]
 portfolio._effort = lambda solver: None
 sys.exit(cli.run(["solve", *sys.argv[2:], "--timeout", "600"]))
 """

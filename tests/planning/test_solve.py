@@ -88,9 +88,19 @@ def test_a_nested_condition_may_need_one_atom_and_forbid_another():
 def test_running_out_of_time_or_room_is_unknown(monkeypatch):
     assert solve(DOMAIN, BW_RAND_6, timeout=0).reason == "timeout"
     assert solve(*pigeons(14), timeout=0.3).reason == "timeout"
-    monkeypatch.setattr(reachability, "MAX_INSTANCES", 100)
+    monkeypatch.setattr(reachability, "MAX_LITERALS", 100)
     result = solve(*wide(5))
     assert (result.solvable, result.reason) == (None, "too-large")
+
+
+def test_a_task_too_large_to_ground_may_still_be_solved(monkeypatch):
+    monkeypatch.setattr(reachability, "MAX_LITERALS", 100)
+    assert len(solve(*wide(5, "(and (p o1 o2 o3) (p o3 o2 o1))")).plan) == 2
+
+
+def test_a_tall_tower_is_built_from_the_bottom():
+    tower = " ".join(f"(on b{number} b{number + 1})" for number in range(1, 30))
+    assert len(solve(DOMAIN, blocks(30, f"(and {tower})")).plan) == 58
 
 
 def test_the_solver_goes_on_when_the_search_is_out_of_memory(monkeypatch):
