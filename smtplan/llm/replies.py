@@ -11,6 +11,12 @@ Message: TypeAlias = dict[str, str]
 
 Ending: TypeAlias = Literal["whole", "cut-off", "refused", "empty"]
 
+FAULTS = {
+    "cut-off": "The reply was cut off before its end, so it was not read.",
+    "refused": "The model refused to answer.",
+    "empty": "The reply was empty.",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:

@@ -1,0 +1,116 @@
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from smtplan import llm
+from smtplan.cli.dialogue import ask_person, show_event
+from smtplan.cli.options import (
+    as_input,
+    as_spec,
+    domain_argument,
+    input_argument,
+    json_option,
+    spec_options,
+    timeout_option,
+)
+from smtplan.cli.output import Status, report
+from smtplan.llm.client import REPLY_TIMEOUT, RETRIES, ChatModel
+from smtplan.pddl.diagnostics import InputError
+
+_SETTINGS = ("base_url", "temperature", "max_tokens", "reply_timeout", "retries")
+_DAY = 86_400
+
+
+def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter("it must be a finite number")
+    return value
+
+
+def model_options(command: Callable[..., Status]) -> Callable[..., Status]:
+    """The options that name and tune a model. The command gets one `model`: a `ChatModel`, or None."""
+
+    @click.option("--model", metavar="NAME", help="The model's name on the server.")
+    @click.option("--base-url", metavar="URL", help="The server.  [default: $OPENAI_BASE_URL, or OpenAI's]")
+    @click.option("--temperature", type=float, metavar="T", callback=_finite, help="Sampling temperature.")
+    @click.option("--max-tokens", type=click.IntRange(min=1), metavar="N", help="The longest reply.")
+    @click.option(
+        "--reply-timeout",
+        type=click.FloatRange(0, _DAY, min_open=True),
+        default=REPLY_TIMEOUT,
+        show_default=True,
+        metavar="SECONDS",
+        callback=_finite,
+        help="How long to wait for a silent server.",
+    )
+    @click.option(
+        "--retries",
+        type=click.IntRange(min=0),
+        default=RETRIES,
+        show_default=True,
+        metavar="N",
+        help="How often to repeat a request that fails.",
+    )
+    @wraps(command)
+    def with_model(*arguments: Any, model: str | None, **options: Any) -> Status:
+        settings = {name: options.pop(name) for name in _SETTINGS}
+        return command(*arguments, model=ChatModel(model, **settings) if model else None, **options)
+
+    return with_model
+
+
+def _count_option(name: str, default: int, help: str) -> Callable[[Any], Any]:
+    count = click.IntRange(min=1)
+    return click.option(name, type=count, default=default, show_default=True, metavar="N", help=help)
+
+
+@click.command("refine")
+@domain_argument
+@input_argument("problem", required=False)
+@model_options
+@spec_options
+@_count_option("--max-rounds", 5, "How often to ask for a plan.")
+@click.option(
+    "--feedback",
+    type=click.Choice(["verdict", "prefix", "full"]),
+    default="full",
+    show_default=True,
+    help="How much the model is told of an invalid plan.",
+)
+@click.option("--repair", is_flag=True, help="When the rounds run out, repair the last attempt.")
+@click.option(
+    "--task",
+    metavar="FILE",
+    callback=lambda _, __, value: value and as_input(value, "task"),
+    help="The task in English. The model writes the problem, or with PROBLEM only the rules.",
+)
+@_count_option("--max-tries", 3, "How often to ask for a specification that passes the checks.")
+@click.option("--yes", is_flag=True, help="Take the model's specification without asking.")
+@click.option("--prompts", type=Path, metavar="DIR", help="Templates to use in place of the bundled ones.")
+@click.option("--transcript", type=Path, metavar="FILE", help="Append each message and verdict to this file.")
+@timeout_option(10)
+@json_option
+def command(
+    model: ChatModel | None, spec: tuple[str, ...], spec_file: tuple[str, ...], **options: Any
+) -> Status:
+    """Ask a language model for a plan, and send back what is wrong until a plan is valid.
+
+    Any OpenAI-compatible server will do. The key, where one is needed, comes from OPENAI_API_KEY.
+    --timeout binds each question to the solver.
+    """
+    if model is None:
+        raise click.UsageError("Missing option '--model'.")
+    if options["problem"] is None and options["task"] is None:
+        raise click.UsageError("Give a PROBLEM, a task in English with --task, or both.")
+    if options["task"] is not None and not options["yes"] and not (sys.stdin and sys.stdin.isatty()):
+        message = "a person must confirm the model's specification, and there is no terminal to ask on"
+        raise InputError.of("task", "no-terminal", message, "run this in a terminal, or pass --yes")
+    rules = as_spec(spec, spec_file)
+    return report(llm.refine(model=model, spec=rules, confirm=ask_person, on_event=show_event, **options))

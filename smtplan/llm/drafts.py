@@ -1,0 +1,99 @@
+"""A specification that a model or a person wrote, and what the solver has to say of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from smtplan.encodings.verifier import read_spec
+from smtplan.llm.answers import rules_in
+from smtplan.llm.setting import Setting
+from smtplan.pddl.diagnostics import Diagnostic, InputError
+from smtplan.pddl.model import Problem, Task
+from smtplan.pddl.reader import read_problem, read_rules, read_task
+from smtplan.pddl.writer import write_problem, write_rule
+from smtplan.validation import check
+
+_MOST_OBJECTIONS = 20
+# Warnings that leave no doubt about what was meant.
+_HARMLESS = ("and-in-init", "domain-name", "duplicate", "several-definitions")
+
+
+class Edit(NamedTuple):
+    text: str
+
+
+class Rejection(NamedTuple):
+    comment: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """A problem, or the rules for one. If it is usable, `text` is written out from what was parsed."""
+
+    text: str
+    objections: tuple[str, ...] = ()
+    implied: tuple[str, ...] = ()
+    solvable: bool | None = None
+    _problem: Problem | None = field(default=None, repr=False)
+
+    @property
+    def usable(self) -> bool:
+        return self._problem is not None
+
+    def edit(self, text: str) -> Edit:
+        """The answer that puts this text in the draft's place."""
+        return Edit(text)
+
+    def reject(self, comment: str) -> Rejection:
+        """The answer that sends the draft back to the model."""
+        return Rejection(comment)
+
+
+def problem_draft(setting: Setting, text: str) -> Draft:
+    found = check(setting.domain, text, timeout=setting.timeout)
+    theirs = [d for d in found.diagnostics if d not in setting.domain.warnings]
+    if not found.ok:
+        return Draft(text=text, objections=_objections(theirs))
+    written = write_problem(replace(read_problem(text, setting.domain), domain_name=setting.domain.name))
+    problem = read_problem(written, setting.domain)
+    doubts = _objections(d for d in theirs if d.code not in _HARMLESS)
+    try:
+        read_spec(Task(setting.domain, problem), setting.spec)
+        solvable = setting.solvable(problem)
+    except InputError as error:
+        lacks = (
+            f"The problem does not fit a rule that it must obey: {d.message}." for d in error.diagnostics
+        )
+        return Draft(text=written, objections=(*doubts, *lacks))
+    if solvable is False:
+        doubts += ("The solver proves that this problem has no plan.",)
+    return Draft(text=written, objections=doubts, solvable=solvable, _problem=problem)
+
+
+def rules_draft(setting: Setting, given: Problem, text: str) -> Draft:
+    """Only rules are read from the text, and they are added to those that the problem has."""
+    formulas = rules_in(text)
+    if any(f"({keyword}" in formulas for keyword in ("define", ":objects", ":init", ":goal")):
+        return Draft(text=text, objections=("The problem cannot be changed. Write the rules alone.",))
+    try:
+        rules = read_rules(Task(setting.domain, given), formulas, "rules")
+    except InputError as error:
+        return Draft(text=formulas, objections=_objections(error.diagnostics))
+    problem = read_task(setting.domain, replace(given, rules=given.rules + rules)).problem
+    solvable = setting.solvable(problem)
+    to_blame = solvable is False and setting.solvable(given) is not False
+    return Draft(
+        text="".join(f"{write_rule(rule)}\n" for rule in rules) or "(and)\n",
+        objections=("The solver proves that no plan obeys these rules.",) if to_blame else (),
+        solvable=solvable,
+        _problem=problem,
+    )
+
+
+def _objections(diagnostics: Iterable[Diagnostic]) -> tuple[str, ...]:
+    """Each with the text that it is about, since a model cannot count lines."""
+    found = [f"{d} (at `{d.text}`)" if d.text and d.text not in d.message else str(d) for d in diagnostics]
+    more = len(found) - _MOST_OBJECTIONS
+    return (*found[:_MOST_OBJECTIONS], *([f"and {more} more"] if more > 0 else []))

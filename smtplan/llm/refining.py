@@ -1,0 +1,150 @@
+"""`refine`: check every input before the model is asked anything, then run the stages in turn."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, get_args
+
+from smtplan.encodings.verifier import Spec, read_spec
+from smtplan.llm.client import ChatModel
+from smtplan.llm.judging import Level
+from smtplan.llm.proposing import find_plan, interrupted_by, with_repair
+from smtplan.llm.replies import Model, ModelError
+from smtplan.llm.result import Refinement
+from smtplan.llm.setting import Setting, text_of
+from smtplan.llm.specifying import Confirm, Specifier, Unspecified
+from smtplan.llm.templates import Prompts
+from smtplan.llm.transcript import Event, Transcript
+from smtplan.pddl.diagnostics import Diagnostic, InputError
+from smtplan.pddl.formulas import TRUE
+from smtplan.pddl.model import Domain, Problem, Task
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_task, require_certain_start
+from smtplan.pddl.source import Source, Text, load, path_hint
+from smtplan.pddl.writer import write_domain
+from smtplan.validation import validate
+
+_UNCONFIRMED = Diagnostic(
+    "warning", "unconfirmed", "a model wrote the specification, and nobody confirmed it", "<task>"
+)
+
+
+def refine(
+    domain: DomainInput,
+    problem: ProblemInput | None = None,
+    model: Model | str | None = None,
+    *,
+    base_url: str | None = None,
+    spec: Spec = None,
+    max_rounds: int = 5,
+    feedback: Level = "full",
+    repair: bool = False,
+    task: Text | None = None,
+    max_tries: int = 3,
+    confirm: Confirm | None = None,
+    yes: bool = False,
+    prompts: str | os.PathLike[str] | None = None,
+    transcript: str | os.PathLike[str] | None = None,
+    on_event: Callable[[Event], object] | None = None,
+    timeout: float | None = 10,
+) -> Refinement:
+    """Ask a model for a plan, and tell it what is wrong, until a plan is valid or the rounds run out.
+
+    `model` is a function from messages to text, or the name of a model at `base_url`. Given a `task` in
+    English, the model first writes the problem, or only the rules if there is a `problem` too; `confirm`
+    then passes judgement on that draft, unless `yes` is set. `timeout` binds each question to the solver.
+    """
+    _check_options(feedback, max_rounds, max_tries)
+    if problem is None and task is None:
+        raise TypeError("refine needs a `problem`, a `task` in English, or both")
+    if task is not None and confirm is None and not yes:
+        raise TypeError(
+            "a model's specification must be confirmed: pass `confirm`, or `yes=True` to skip that"
+        )
+    domain = domain if isinstance(domain, Domain) else load(domain, "domain")
+    setting = Setting(
+        domain=read_domain(domain),
+        domain_text=(write_domain(domain) if isinstance(domain, Domain) else domain.text).strip(),
+        spec=_read_once(spec),
+        timeout=timeout,
+        model=_model(model, base_url),
+        prompts=Prompts(prompts),
+        transcript=Transcript(transcript, on_event),
+    )
+    given, english = _given(setting, problem, repair), None if task is None else _english(task)
+    name = setting.model.name if isinstance(setting.model, ChatModel) else None
+    setting.transcript.record("start", model=name, max_rounds=max_rounds, feedback=feedback, repair=repair)
+
+    warnings, written = setting.domain.warnings + (given.warnings if given else ()), None
+    try:
+        if english is not None:
+            given = Specifier(setting, given, max_tries).problem_for(english, None if yes else confirm)
+            warnings, written = (*warnings, _UNCONFIRMED) if yes else warnings, text_of(given)
+    except ModelError as error:
+        result = interrupted_by(error)
+    except Unspecified as stop:
+        result = Refinement(valid=False, reason=stop.reason, cause=stop.cause)
+    else:
+        assert given is not None
+        result = find_plan(setting, given, max_rounds, feedback)
+        if repair and result.reason == "round-limit":
+            result = with_repair(setting, given, result)
+    result = replace(result, warnings=warnings, problem=written)
+    summary = {key: value for key, value in result.to_dict().items() if key not in ("rounds", "best")}
+    setting.transcript.record("result", **summary)
+    return result
+
+
+def _check_options(feedback: str, max_rounds: int, max_tries: int) -> None:
+    if feedback not in get_args(Level):
+        raise ValueError(f"`feedback` is one of {', '.join(get_args(Level))}, not {feedback!r}")
+    if min(max_rounds, max_tries) < 1:
+        raise ValueError("`max_rounds` and `max_tries` must be 1 or more")
+
+
+def _model(model: Model | str | None, base_url: str | None) -> Model:
+    if isinstance(model, str):
+        return ChatModel(model, base_url)
+    if not callable(model) or base_url is not None:
+        raise TypeError("`model` is a function from messages to text, or a name that goes with `base_url`")
+    return model
+
+
+def _read_once(spec: Any) -> Any:
+    """The spec serves every round, but a pipe or an iterator can be read only once."""
+    if isinstance(spec, os.PathLike):
+        return load(spec, "spec")
+    if isinstance(spec, Iterable) and not isinstance(spec, str | Source):
+        return [_read_once(item) for item in spec]
+    return spec
+
+
+def _given(setting: Setting, problem: ProblemInput | None, repair: bool) -> Problem | None:
+    if problem is None:
+        _check_spec_alone(setting)
+        return None
+    task = read_task(setting.domain, problem)
+    if repair:
+        require_certain_start(task, "repair")
+    # A trial on the empty plan brings out a bad rule or an impossible start.
+    validate(task.domain, task.problem, [], spec=setting.spec, timeout=setting.timeout)
+    return task.problem
+
+
+def _check_spec_alone(setting: Setting) -> None:
+    """Its objects are for the model to declare. Any other defect is the user's."""
+    try:
+        read_spec(Task(setting.domain, Problem("", "", {}, frozenset(), TRUE)), setting.spec)
+    except InputError as error:
+        if defects := [d for d in error.diagnostics if d.code != "undeclared-object"]:
+            raise InputError(error.input, defects) from None
+
+
+def _english(task: Text) -> str:
+    source = load(task, "task")
+    if not source.text.strip():
+        raise InputError.of("task", "empty", "it is empty; expected a task in words", file=source.name)
+    if hint := path_hint(source):
+        raise InputError.of("task", "looks-like-path", "the task looks like a file name", hint)
+    return source.text.strip()

@@ -1,0 +1,47 @@
+"""The prompts: one template file each, which a user's file of the same name replaces."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from string import Template
+
+from smtplan.pddl.diagnostics import InputError, closest
+from smtplan.pddl.source import load
+
+_BUNDLED = Path(__file__).parent / "prompts"
+
+
+class Prompts:
+    """Reads and checks every template at once, so that a mistake shows before a model is paid."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self._templates = {path.stem: _read(path) for path in _BUNDLED.glob("*.txt")}
+        if folder is None:
+            return
+        paths = sorted(Path(folder).glob("*.txt"))
+        if not paths:
+            raise self._error(Path(folder), "no-prompts", "it is not a folder with `.txt` files in it")
+        for path in paths:
+            self._replace(path)
+
+    def fill(self, name: str, **values: str) -> str:
+        return self._templates[name].substitute(values).strip()
+
+    def _replace(self, path: Path) -> None:
+        if path.stem not in self._templates:
+            raise self._error(path, "unknown-prompt", "no prompt has this name")
+        template, known = _read(path), self._templates[path.stem].get_identifiers()
+        if not template.is_valid() or set(template.get_identifiers()) - set(known):
+            fix = f"it may use {', '.join(f'${name}' for name in known) or 'none'}; write `$$` for a dollar"
+            raise InputError.of("prompts", "bad-placeholder", "it has an unknown placeholder", fix, str(path))
+        self._templates[path.stem] = template
+
+    def _error(self, path: Path, code: str, message: str) -> InputError:
+        match = closest(path.stem, sorted(self._templates))
+        fix = f"did you mean `{match}.txt`?" if match else f"start from a copy of {_BUNDLED}"
+        return InputError.of("prompts", code, message, fix, str(path))
+
+
+def _read(path: Path) -> Template:
+    return Template(load(path, "prompts").text)

@@ -1,0 +1,54 @@
+import pytest
+
+from smtplan.llm.answers import claims_no_plan, declines, rules_in
+
+C, D = "(eventually (at c))", "(eventually (at d))"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "No plan.",
+        "NO_PLAN",
+        "**No valid solution** exists here.",
+        "There is no sequence of actions that gets there.",
+        "The goal can\u2019t be reached.",
+        "A plan does not exist.",
+        "I cannot help noticing that this is unsolvable.",
+    ],
+)
+def test_a_claim_that_there_is_no_plan(reply):
+    assert claims_no_plan(reply) and not declines(reply)
+
+
+@pytest.mark.parametrize("reply", ["(pick-up a)", "Here is a plan.", "<think>Is it impossible?</think>Done."])
+def test_neither_claim_nor_refusal(reply):
+    assert not claims_no_plan(reply) and not declines(reply)
+
+
+def test_an_apology_with_a_plan_is_no_refusal():
+    assert declines("I am unable to assist with this request.")
+    assert not declines("I can't help with the rest, but:\n1. pick-up a")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{C}\n{D}",
+        f"The rules (both of them):\n```lisp\n{C}\n{D}\n```\nThat is all (I hope).",
+        f"For c:\n```\n{C}\n```\nFor d:\n```pddl\n{D}\n```",
+        f"```{C}``` and ```{D}",
+        f"1. Visit c (a city): `{C}`\n2. Visit d (and stay): {D}",
+        f"<think>\n(always (at a))\n</think>\n{C} {D}",
+    ],
+)
+def test_rules_are_found_among_prose(reply):
+    assert rules_in(reply) == f"{C}\n{D}"
+
+
+def test_a_constraints_section_is_its_rules():
+    assert rules_in(f"(:constraints ; a smile :)\n{C} {D})") == f"(and ; a smile :)\n{C} {D})"
+
+
+def test_a_broken_formula_is_kept_for_its_diagnostic():
+    assert rules_in(f"Here:\n{C}\n(evntually (at d") == f"{C}\n(evntually (at d"
