@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
@@ -24,8 +25,9 @@ _LINE_START = b'{"id": '
 _START_AGAIN = "use another output, or --overwrite to start again"
 
 
-def fingerprint(value: object) -> str:
-    return blake2b(ascii(value).encode(), digest_size=6).hexdigest()
+def fingerprint(*parts: object) -> str:
+    text = "\0".join([part if isinstance(part, str) else ascii(part) for part in parts])
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=6).hexdigest()
 
 
 class Sink:
@@ -158,7 +160,7 @@ def open_output(
 def _mark(entry: Entry) -> str:
     # A problem or plan that was read earlier stands for its text, which is the same in every process.
     inputs = sorted((field, getattr(value, "source", None) or value) for field, value in entry.inputs.items())
-    return fingerprint((entry.id, inputs))
+    return fingerprint(entry.id, *chain.from_iterable(inputs))
 
 
 def _is_torn(text: bytes) -> bool:

@@ -23,6 +23,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "validate": {"spec": (), "strict": False, "cross_check": False},
     "equiv": {"placeholder": False, "only": None, "same_names": False, "cross_check": False},
 }
+RENAMING = "--column FIELD=COLUMN reads a field from a column of another name"
 _TEXTS = {"validate": ("domain", "problem", "plan"), "equiv": ("domain", "a", "b")}
 _EXTRAS = {"validate": ("spec", "spec_file"), "equiv": ("placeholder", "is_placeholder")}
 _SECONDS_OF_GRACE = 5
@@ -92,9 +93,9 @@ class Question:
         if entry.flaw:
             return error_line(entry.id, "row", None, f"{entry.place}: {entry.flaw}")
         if text := self._missing(entry.inputs):
-            return error_line(
-                entry.id, "row", text, f"{entry.place}: it has no `{self._columns_for(text)[0]}`"
-            )
+            advice = "--domain gives one to all rows" if text == "domain" else RENAMING
+            message = f"{entry.place}: it has no `{self._columns_for(text)[0]}`; {advice}"
+            return error_line(entry.id, "row", text, message)
         ask = self._validate if self.command == "validate" else self._compare
         try:
             return {"id": entry.id, **ask(entry.inputs)}

@@ -39,11 +39,12 @@ class _Unusable(Exception):
 
 
 def read_rows(
-    file: RowFile, required: Required = (), optional: Collection[str] = ()
+    file: RowFile, required: Required = (), optional: Collection[str] = (), advice: str | None = None
 ) -> Generator[Row, None, None]:
     """The rows of a file. A bad row is given with its flaw, and a bad file raises `InputError`.
 
-    A table must have one column from each group in `required`. Those and `optional` locate its header.
+    A table must have one column from each group in `required`, or is refused with `advice`. Those names
+    and the `optional` ones locate its header.
     """
     name = os.fspath(file) if isinstance(file, str | os.PathLike) else "<stdin>"
     try:
@@ -55,7 +56,8 @@ def read_rows(
             yield first
             yield from rows
     except _Unusable as error:
-        raise InputError.of("rows", error.code, error.message, error.fix, name) from None
+        fix = advice if error.code == "missing-column" else error.fix
+        raise InputError.of("rows", error.code, error.message, fix, name) from None
     except (EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError.of("rows", "damaged", f"it is cut off or damaged: {error}", file=name) from error
     except OSError as error:

@@ -9,12 +9,22 @@ from contextlib import closing
 from io import IOBase
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TypeAlias, cast
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 from smtplan.batch import cells
 from smtplan.batch.ledger import fingerprint, open_output
 from smtplan.batch.ordered import ordered_map
-from smtplan.batch.questions import OPTIONS, Command, Entry, Line, Question, error_line, fields_of, hard_limit
+from smtplan.batch.questions import (
+    OPTIONS,
+    RENAMING,
+    Command,
+    Entry,
+    Line,
+    Question,
+    error_line,
+    fields_of,
+    hard_limit,
+)
 from smtplan.batch.reading import RowFile, read_rows
 from smtplan.batch.row import Row, column_name
 from smtplan.batch.serving import Failure
@@ -26,8 +36,10 @@ from smtplan.pddl.writer import write_domain
 from smtplan.results import Result
 from smtplan.solver.budget import Deadline
 
+if TYPE_CHECKING:
+    from smtplan.batch.page import Page
+
 Rows: TypeAlias = RowFile | Iterable[Mapping[str, Any]]
-Watcher: TypeAlias = Callable[[Line, Mapping[str, Any], Tally], None]
 
 
 def score(
@@ -50,23 +62,27 @@ def score_file(
     overwrite: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
+    html: str | os.PathLike[str] | None = None,
     by: Sequence[str] = (),
-    watch: Watcher | None = None,
+    progress: Callable[[Tally], object] | None = None,
     **options: Any,
 ) -> Tally:
     """Write the line of each row to `output`, and count the outcomes.
 
-    `watch` is called for every row, resumed ones too, with its line, its columns `by`, and the tally so far.
+    `html` names a page to write, with rates for each column in `by`. `progress` is called after each row.
     """
     question = _question(command, rows, **options)
-    _keep_apart(rows, output)
-    unread = _entries(question, rows, [column_name(column) for column in by])
-    tally = Tally(command)
+    _keep_apart(input=rows, output=output, page=html)
+    by = [column_name(column) for column in ([by] if isinstance(by, str) else by)]
+    unread = _entries(question, rows, by)
+    tally, page = Tally(command), _page(command, by, html) if html else None
 
     def count(entry: Entry, line: Line) -> None:
         tally._add(line)
-        if watch:
-            watch(line, entry.labels, tally)
+        if page:
+            page.add(line, entry.labels)
+        if progress:
+            progress(tally)
 
     with closing(unread):
         first = next(unread, None)  # an unusable input must be refused before the output is touched
@@ -79,6 +95,8 @@ def score_file(
                 for entry, line in answers:
                     sink.add(entry, line)
                     count(entry, line)
+    if page and html:
+        page.summary.save(html)
     return tally
 
 
@@ -135,17 +153,30 @@ def _settings(question: Question) -> dict[str, Any]:
     return settings
 
 
-def _keep_apart(rows: object, output: object) -> None:
-    paths = [path for path in (rows, output) if isinstance(path, str | os.PathLike) and os.path.isfile(path)]
-    if len(paths) == 2 and os.path.samefile(*paths):
-        raise InputError.of("output", "same-file", "it is the input too", file=os.fspath(paths[1]))
+def _keep_apart(**files: object) -> None:
+    roles: dict[object, str] = {}
+    for role, file in files.items():
+        if isinstance(file, str | os.PathLike):
+            identity = (
+                os.stat(file)[1:3] if os.path.isfile(file) else os.path.abspath(file)
+            )  # inode and device
+            if (other := roles.setdefault(identity, role)) != role:
+                raise InputError.of(role, "same-file", f"it is the {other} too", file=os.fspath(file))
+
+
+def _page(command: Command, by: Sequence[str], html: str | os.PathLike[str]) -> Page:
+    from smtplan.batch.page import Page
+
+    if not Path(html).absolute().parent.is_dir():  # better known now than when the run is over
+        raise InputError.of("page", "no-folder", "its folder does not exist", file=os.fspath(html))
+    return Page(command, by)
 
 
 def _entries(question: Question, rows: Rows, by: Sequence[str] = ()) -> Generator[Entry, None, None]:
     source: Iterable[Row]
     if isinstance(rows, str | os.PathLike | IOBase):
         required = [*question.required, *([column] for column in by)]
-        source = read_rows(cast(RowFile, rows), required, question.columns.values())
+        source = read_rows(cast(RowFile, rows), required, question.columns.values(), RENAMING)
     else:
         source = (Row.of(f"row {number}", record) for number, record in enumerate(rows, 1))
     return (question.entry(row, by) for row in source)

@@ -18,6 +18,22 @@ _OUTCOMES = ("yes", "no", "candidate", "unknown", "input", "ours")
 _REASONS_SHOWN = 6
 
 
+def outcome_of(command: str, line: Line) -> tuple[str, str]:
+    """What became of a row, and why."""
+    if "error" not in line:
+        return {True: "yes", False: "no", None: "unknown"}[line[VERDICT[command]]], line["reason"]
+    kind, input = line["error"]["kind"], line["error"]["input"]
+    if kind == "row":
+        return "input", f"no {input}" if input else "unreadable"
+    if kind == "input":
+        return "candidate" if input in ("plan", "b") else "input", f"bad {input}"
+    return "ours", kind
+
+
+def label(command: str, outcome: str) -> str:
+    return _COMMON_LABELS.get(outcome) or _LABELS[command][outcome]
+
+
 @dataclass
 class Tally:
     """`outcomes` sorts every row into one of yes, no, candidate, unknown, input and ours."""
@@ -35,29 +51,25 @@ class Tally:
         return self.outcomes.total()
 
     def _add(self, line: Line) -> None:
-        if error := line.get("error"):
-            outcome, reason = _blame(error["kind"], error["input"])
-            if outcome not in self._examples:
-                self._examples[outcome] = shortened(_complaint(error), 200)
-        else:
-            outcome = {True: "yes", False: "no", None: "unknown"}[line[VERDICT[self.command]]]
-            reason = line["reason"]
-            self.disagreements += any(opinion["agrees"] is False for opinion in line["cross_check"])
-            self._file_names += any(warning["code"] == "looks-like-path" for warning in line["warnings"])
+        outcome, reason = outcome_of(self.command, line)
         self.outcomes[outcome] += 1
         self._reasons[outcome, reason] += 1
+        if "error" not in line:
+            self.disagreements += any(opinion["agrees"] is False for opinion in line["cross_check"])
+            self._file_names += any(warning["code"] == "looks-like-path" for warning in line["warnings"])
+        elif outcome not in self._examples:
+            self._examples[outcome] = shortened(_complaint(line["error"]), 200)
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
 
     def _lines(self) -> Iterator[str]:
         yield counted(self.rows, "row") + (f", {self.resumed:,} of them from before" if self.resumed else "")
-        labels = _LABELS[self.command] | _COMMON_LABELS
         for outcome in _OUTCOMES:
             count = self.outcomes[outcome]
             if count or outcome in ("yes", "no"):
                 share = f"{count:>{len(f'{self.rows:,}') + 2},} {count / max(self.rows, 1):>7.1%}"
-                yield f"{share}  {labels[outcome]}{self._breakdown(outcome)}"
+                yield f"{share}  {label(self.command, outcome)}{self._breakdown(outcome)}"
             if outcome in self._examples:
                 yield f"{' ' * len(share)}  the first: {self._examples[outcome]}"
         if self._file_names:
@@ -75,11 +87,3 @@ class Tally:
 def _complaint(error: Line) -> str:
     errors = (str(Diagnostic(**found)) for found in error["diagnostics"] if found["level"] == "error")
     return next(errors, error["message"])
-
-
-def _blame(kind: str, input: str | None) -> tuple[str, str]:
-    if kind == "row":
-        return "input", f"no {input}" if input else "unreadable"
-    if kind == "input":
-        return "candidate" if input in ("plan", "b") else "input", f"bad {input}"
-    return "ours", kind

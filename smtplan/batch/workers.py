@@ -13,9 +13,10 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from io import BufferedReader, BufferedWriter
+from io import BufferedReader, BufferedWriter, FileIO
 from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
@@ -27,6 +28,9 @@ Value = TypeVar("Value")
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from smtplan.batch.serving import serve; serve()"
 _SECONDS_TO_START = 120
 _TICK = 0.1
+_PIPE_BYTES = 2**16
+_PAUSE_AN_ITEM = 0.0004  # less than an item takes, so that the worker is not left waiting
+_LONGEST_PAUSE = 0.025
 
 
 class WorkerError(RuntimeError):
@@ -37,17 +41,30 @@ class _Lost(Exception):
     """The worker is gone. The argument says how, as a `Failure`."""
 
 
+class _Mailbox(FileIO):
+    """A pipe that pauses before each read. Waking for every answer would cost a tenth of a typical item."""
+
+    pause = 0.0
+
+    def readinto(self, buffer: Any) -> int | None:
+        if self.pause:
+            time.sleep(self.pause)
+        return super().readinto(buffer)
+
+
 class _Worker:
     def __init__(self) -> None:
-        # In a session of its own, so that Ctrl-C reaches only the parent, which then ends it.
+        # In a process group of its own, so that Ctrl-C reaches only the parent, which then ends it.
         self._process = subprocess.Popen(
             [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
+            process_group=0,
         )
         self._requests = cast(BufferedWriter, self._process.stdin)
-        self._answers = cast(BufferedReader, self._process.stdout)
+        with cast(BufferedReader, self._process.stdout) as pipe:
+            self._mailbox = _Mailbox(os.dup(pipe.fileno()))
+        self._answers = BufferedReader(self._mailbox, _PIPE_BYTES)
         self._silence = 0.0
         self._limit: float | None = None
         self.started = False
@@ -63,7 +80,8 @@ class _Worker:
             if complaint := pickle.load(self._answers):
                 raise WorkerError(f"a worker cannot load its work: {complaint}")
             self.started, self._silence, self._limit = True, 0, limit
-            for _ in items:
+            for later in reversed(range(len(items))):
+                self._mailbox.pause = min(later * _PAUSE_AN_ITEM, _LONGEST_PAUSE)
                 yield pickle.load(self._answers)
                 self._silence = 0
         except (OSError, EOFError, pickle.UnpicklingError) as error:
@@ -103,7 +121,7 @@ class _Worker:
     def hang_up(self) -> None:
         """Close the pipes without flushing or locking, which is safe in a forked child too."""
         self._requests.raw.close()
-        self._answers.raw.close()
+        self._mailbox.close()
         self._process.poll()
 
 

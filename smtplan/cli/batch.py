@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,8 +21,7 @@ from smtplan.cli.output import Status, tell
 from smtplan.cli.progress import Progress
 
 if TYPE_CHECKING:
-    from smtplan.batch.questions import Command, Line
-    from smtplan.batch.tally import Tally
+    from smtplan.batch.questions import Command
 
 
 def _columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -112,19 +110,14 @@ def equiv(**options: Any) -> Status:
     return _run("equiv", **options)
 
 
-def _run(
-    name: Command, input: str, output: str, scheduler: str | None, html: Path | None, **options: Any
-) -> Status:
+def _run(name: Command, input: str, output: str, scheduler: str | None, **options: Any) -> Status:
     from smtplan.batch import WorkerError, score_file
     from smtplan.batch.cluster import dask_executor
 
-    if options["by"] and not html:
+    if options["by"] and not options["html"]:
         raise click.UsageError("--by groups the rates on the page of --html")
     rows, sink = sys.stdin.buffer if input == "-" else input, sys.stdout.buffer if output == "-" else output
     advice = "" if output == "-" else f" Pass --resume to add the rest to {output}."
-
-    def watch(line: Line, labels: Mapping[str, Any], tally: Tally) -> None:
-        progress.update(tally.rows, tally.resumed)
 
     try:
         with ExitStack() as stack:
@@ -132,7 +125,9 @@ def _run(
                 options["executor"], threads = stack.enter_context(dask_executor(scheduler))
                 options["jobs"] = options["jobs"] or threads
             progress = stack.enter_context(Progress())
-            tally = score_file(name, rows, sink, watch=watch, **options)
+            tally = score_file(
+                name, rows, sink, progress=lambda tally: progress.update(tally.rows, tally.resumed), **options
+            )
     except KeyboardInterrupt:
         tell(f"Interrupted.{advice}")
         raise

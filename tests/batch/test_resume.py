@@ -37,9 +37,19 @@ def resume(rows, output, **options):
 def test_a_torn_line_is_done_again(finished, output, whole, torn):
     output.write_bytes(b"".join(output.read_bytes().splitlines(keepends=True)[:whole]) + torn)
     seen = []
-    tally = resume(ROWS, output, watch=lambda line, *_: seen.append(line["id"]))
-    assert (tally.resumed, tally.rows, tally.outcomes["yes"], seen) == (whole, 9, 3, IDS)
+    tally = resume(ROWS, output, progress=lambda tally: seen.append(tally.rows))
+    assert (tally.resumed, tally.rows, tally.outcomes["yes"], seen) == (whole, 9, 3, [*range(1, 10)])
     assert files(output.parent) == files(finished)
+
+
+def test_the_page_counts_resumed_rows_too(output, tmp_path):
+    rows = [{**row, "Model": "<small>" if n < 3 else "large"} for n, row in enumerate(ROWS)]
+    output.write_bytes(output.read_bytes()[:3000])
+    assert 0 < resume(rows, output, html=tmp_path / "resumed.html", by=["MODEL"]).resumed < 9
+    score_file("validate", rows, tmp_path / "new", jobs=1, html=tmp_path / "new.html", by=["model"])
+    page = (tmp_path / "resumed.html").read_text()
+    assert page == (tmp_path / "new.html").read_text()
+    assert all(text in page for text in ("&lt;small&gt;", "large", "33.3%", "invalid: precondition"))
 
 
 def test_rows_added_to_the_input_are_scored(output):

@@ -148,6 +148,8 @@ def test_a_row_that_hangs_or_kills_its_worker_changes_no_other(tmp_path, monkeyp
         ("in -o out --column reply=plan", "there is no field `reply`"),
         ("in -o out --column plan", "FIELD=COLUMN"),
         ("in -o out --by model", "--html"),
+        ("in -o out --html out", "it is the output too"),
+        ("in -o out --html absent/page.html", "its folder does not exist"),
     ],
 )
 def test_what_cannot_work_is_refused_by_cause(command, tmp_path, monkeypatch, arguments, cause):
