@@ -90,6 +90,7 @@ json_option = click.option(
     callback=lambda ctx, _, value: ctx.meta.update({JSON_REQUESTED: value}),
     help="Print the result as JSON.",
 )
+strict_option = click.option("--strict", is_flag=True, help="Take plans in competition format only.")
 cross_check_option = click.option("--cross-check", is_flag=True, help="Ask independent oracles too.")
 certificate_option = click.option(
     "--certificate",

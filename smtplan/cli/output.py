@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import IntEnum
+from pathlib import Path
 
 import click
 
@@ -55,7 +56,7 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
         tell(str(diagnostic), "red" if diagnostic.level == "error" else "yellow")
 
 
-def report(result: Result) -> Status:
+def report(result: Result, html: Path | None = None) -> Status:
     """Show a result as text, or as JSON under `--json`, and give the exit status."""
     if wants_json(click.get_current_context()):
         write_json(result.to_dict())
@@ -69,6 +70,10 @@ def report(result: Result) -> Status:
             stance = {True: "agrees", False: "DISAGREES", None: "neither confirms nor denies"}[opinion.agrees]
             detail = f": {opinion.detail}" if opinion.detail else ""
             say(f"Cross-check: {opinion.oracle} {stance}{detail}", _COLOURS[opinion.agrees])
+    if html is not None:
+        from smtplan.report import page
+
+        html.write_text(page(result), encoding="utf-8")
     if any(opinion.agrees is False for opinion in result.cross_check):
         tell("error: a cross-check disagrees. One of the two is wrong; please report this input.")
         return Status.FAULT

@@ -319,5 +319,6 @@ class FormulaReader:
                 message = f"the domain uses `{name}`, which is not among its constants"
                 self.borrowed[name] = self.document.place("borrowed-object", message, node, index)
         elif self.domain:
-            self.document.unknown("object", self.objects, node, index, "add it to `:objects`")
+            advice = None if self.document.role in ("spec", "formula") else "add it to `:objects`"
+            self.document.unknown("object", self.objects, node, index, advice)
         return name, None

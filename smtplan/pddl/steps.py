@@ -27,6 +27,8 @@ class Step(str):
 def malformation(task: Task, step: Step) -> str | None:
     """Why the task has no such step, or None if it has."""
     action = task.domain.actions.get(step.action)
+    if step.action.startswith('"'):  # how the plan reader keeps text that is no step
+        return "it is not an action with its arguments"
     if action is None:
         return f"there is no action `{step.action}`{_guess(step.action, task.domain.actions)}"
     if len(step.args) != len(action.parameters):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from smtplan.pddl.diagnostics import Diagnostic, InputError, counted
 from smtplan.pddl.model import Domain, Task
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_problem, read_task
+from smtplan.planning.invariant_warnings import broken_invariants
 from smtplan.results import Result
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.validation.judge import judge
@@ -60,4 +61,5 @@ def _defects_of_start(task: Task, deadline: Deadline) -> tuple[Diagnostic, ...]:
     if task.problem.uncertain:
         with suppress(Undecided):
             judge(task, (), (), False, deadline)  # raises if no start is allowed
-    return ()
+        return ()
+    return broken_invariants(task, deadline)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from smtplan.pddl.diagnostics import counted, shortened
 from smtplan.pddl.interpreter import State
@@ -17,6 +17,9 @@ from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_number
 from smtplan.results import Result
 from smtplan.validation.faults import Failure, Unmet
+
+if TYPE_CHECKING:
+    from smtplan.planning.dead_ends import DeadEnd
 
 _MOST_STEPS_SHOWN = 200
 _MOST_CONDITIONS_SHOWN = 30
@@ -40,6 +43,7 @@ class Validation(Result):
     cost: Fraction | None = None
     start: tuple[str, ...] | None = None
     relies_on: tuple[str, ...] | None = None
+    dead_end: DeadEnd | None = None
     _task: Task = field(repr=False, compare=False)
     _start: State | None = field(default=None, repr=False, compare=False)
     _state: State | None = field(default=None, repr=False, compare=False)
@@ -60,6 +64,11 @@ class Validation(Result):
         if self.valid is None:
             return f"It is unknown whether the plan is valid: {self.cause}."
         return "\n".join(self._praise() if self.valid else self._complaint())
+
+    def _repr_html_(self) -> str:
+        from smtplan.report import notebook_view
+
+        return notebook_view(self)
 
     def _praise(self) -> Iterator[str]:
         problem = self._task.problem
@@ -88,6 +97,22 @@ class Validation(Result):
         if self.applicable:
             place = "in its place" if self.step else "next"
             yield f"Steps that could be taken {place} include: {', '.join(map(_words, self.applicable))}."
+
+        if self.dead_end is not None:
+            yield from self._point_of_no_return(self.dead_end)
+
+    def _point_of_no_return(self, dead_end: DeadEnd) -> Iterator[str]:
+        step = dead_end.step
+        if step is None:
+            found = "can still be reached" if dead_end.completable else "may or may not be within reach"
+            yield f"No dead end was found: after the steps that can be taken, the goal {found}."
+            return
+        if step == 0:
+            yield "The goal is out of reach from the start."
+        else:
+            before = "it could still be reached" if dead_end.completable else "it may have been so already"
+            yield f"After step {step}, {_words(self.plan[step - 1])}, the goal is out of reach. Before it, {before}."
+        yield f"Proof: {dead_end.proof}."
 
     def _fault(self) -> str:
         if self.failure == "goal":

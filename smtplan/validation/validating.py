@@ -13,7 +13,7 @@ from smtplan.pddl.formulas import Not, atom_of
 from smtplan.pddl.interpreter import State, replay
 from smtplan.pddl.model import Rule, Task
 from smtplan.pddl.plans import Plan, PlanInput, plan_for
-from smtplan.pddl.reader import DomainInput, ProblemInput, read_task
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
 from smtplan.pddl.steps import Step, malformation
 from smtplan.pddl.writer import write
 from smtplan.solver.budget import Deadline, Undecided
@@ -32,6 +32,7 @@ def validate(
     *,
     spec: Spec = None,
     strict: bool = False,
+    dead_end: bool = False,
     relies_on: bool = False,
     timeout: float | None = 10,
     cross_check: bool = False,
@@ -43,11 +44,18 @@ def validate(
     binds only what needs a search: an uncertain start, rules in Z3, and the options that add to a verdict.
     """
     task = read_task(domain, problem)
+    if dead_end:
+        require_certain_start(task, "validate --dead-end")
     rules = read_spec(task, spec)
     deadline = Deadline(timeout)
     result = verdict_on(task, plan_for(task, plan, strict), rules, deadline)
     if result.valid and (relies_on or task.problem.uncertain):
         result = _with_literals(result, rules, deadline)
+    if dead_end and result.valid is False:
+        from smtplan.planning.dead_ends import find_dead_end
+
+        steps, _ = well_formed_prefix(task, result.plan)
+        result = replace(result, dead_end=find_dead_end(task, steps[: result.step], rules, deadline))
     if cross_check:
         from smtplan.validation.second_opinion import ask_unified_planning
 

@@ -1,0 +1,10 @@
+; The keeper in a, the box in c and its place in d:  a b c d e
+(define (problem one-box)
+  (:domain corridor)
+  (:objects a b c d e)
+  (:init (keeper a) (box c)
+         (beside a b) (beside b c) (beside c d) (beside d e)
+         (beside b a) (beside c b) (beside d c) (beside e d)
+         (in-line a b c) (in-line b c d) (in-line c d e)
+         (in-line c b a) (in-line d c b) (in-line e d c))
+  (:goal (and (box d) (keeper a))))

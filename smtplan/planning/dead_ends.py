@@ -1,0 +1,104 @@
+"""The point of no return: the first step of a plan after which the goal is out of reach."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.system import NO_RULES
+from smtplan.encodings.verifier import Rules
+from smtplan.pddl.interpreter import State, replay
+from smtplan.pddl.model import Task
+from smtplan.pddl.plans import Plan
+from smtplan.pddl.steps import Step
+from smtplan.pddl.temporal import BROKEN
+from smtplan.planning.portfolio import Portfolio
+from smtplan.planning.search import Greedy
+from smtplan.planning.space import StateSpace
+from smtplan.planning.validity import is_valid
+from smtplan.solver.budget import Deadline, Undecided
+
+
+@dataclass(frozen=True, slots=True)
+class DeadEnd:
+    """`step` is the first after which the goal is proved out of reach: 0 for the start, None if none is.
+
+    `completable` says whether the steps before it, or else all that can be taken, were shown to lead on to a
+    valid plan; `completion` is the rest of that plan.
+    """
+
+    step: int | None
+    completable: bool | None
+    completion: Plan | None = None
+    proof: str | None = None
+
+
+def find_dead_end(task: Task, steps: Sequence[Step], rules: Rules, deadline: Deadline) -> DeadEnd:
+    """The steps must be well formed. What is dead stays dead, so a few probes find the place."""
+    taken = sum(1 for _ in replay(State.initial(task), steps)) - 1
+    prospects = _Prospects(task, rules, deadline)
+
+    @cache
+    def outlook(length: int) -> Plan | str | None:
+        """A way on from so many steps, or a proof that there is none, or neither."""
+        share = 2 if length == taken else 1 + taken.bit_length() / 2
+        with suppress(Undecided):
+            return prospects.after(steps[:length], deadline.sooner(deadline.remaining / share))
+        return None
+
+    def is_dead(length: int) -> bool:
+        return isinstance(outlook(length), str)
+
+    step = bisect_left(range(taken), True, key=is_dead) if is_dead(taken) else None
+    if step == 0:
+        return DeadEnd(0, False, proof=str(outlook(0)))
+    way = outlook(taken if step is None else step - 1)
+    found = DeadEnd(step, None, proof=None if step is None else str(outlook(step)))
+    return replace(found, completable=True, completion=way) if isinstance(way, Plan) else found
+
+
+class _Prospects:
+    def __init__(self, task: Task, rules: Rules, deadline: Deadline) -> None:
+        self._task, self._rules, self._deadline = task, rules, deadline
+
+    def after(self, prefix: Sequence[Step], deadline: Deadline) -> Plan | str | None:
+        rest: Sequence[Step] | str | None = None
+        if self._rules.temporal:
+            with suppress(Undecided):
+                rest = self._under_rules(prefix, deadline.sooner(deadline.remaining / 2))
+        if rest is None:
+            rest = self._without_rules(prefix, deadline)
+        if rest is None or isinstance(rest, str):
+            return rest
+        return Plan(tuple(rest)) if is_valid(self._task, [*prefix, *rest], self._rules, deadline) else None
+
+    def _without_rules(self, prefix: Sequence[Step], deadline: Deadline) -> Sequence[Step] | str | None:
+        """What is out of reach without the rules is so with them."""
+        *_, state = replay(State.initial(self._task), prefix)
+        problem = replace(self._task.problem, init=frozenset(state.facts), values=state.values)
+        portfolio = Portfolio(Task(self._task.domain, problem), NO_RULES, None, deadline)
+        portfolio.run()
+        proof = portfolio.findings.proof
+        return proof.explanation if proof else portfolio.findings.plan
+
+    def _under_rules(self, prefix: Sequence[Step], deadline: Deadline) -> Sequence[Step] | str:
+        """Only a search can start from the middle of a rule."""
+        space = StateSpace(self._ground, deadline, rules=self._rules.temporal)
+        numbers = {operator.step: number for number, operator in enumerate(self._ground.operators)}
+        for step in prefix:
+            deadline.check()
+            following = space.at(space.start).after(numbers[step])
+            assert following is not None
+            space.start = following
+        if space.start.pending == BROKEN:
+            return "a rule is broken"
+        rest = Greedy(space, deadline).run()
+        return "no run from there both keeps the rules and reaches the goal" if rest is None else rest
+
+    @cached_property
+    def _ground(self) -> GroundTask:
+        return GroundTask(self._task, self._deadline)

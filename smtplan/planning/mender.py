@@ -1,0 +1,132 @@
+"""Searches and Z3 take turns at repairing one plan, closing in on the fewest edits from both sides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from smtplan.encodings.edit_distance import EditDistance
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants.kinds import Invariant
+from smtplan.encodings.system import TransitionSystem
+from smtplan.encodings.verifier import Rules
+from smtplan.pddl.model import Task
+from smtplan.pddl.steps import Step
+from smtplan.planning.diff import edit_distance
+from smtplan.planning.edit_search import EditSearch
+from smtplan.planning.lengths import Lengths
+from smtplan.planning.portfolio import Portfolio
+from smtplan.planning.portfolio import _effort as effort_for
+from smtplan.planning.portfolio import _setup_work as setup_work
+from smtplan.planning.space import StateSpace
+from smtplan.planning.validity import is_valid
+from smtplan.solver.budget import Deadline, Undecided
+
+
+class Mender:
+    """`best` is the valid plan with the fewest edits so far, and none has fewer than `at_least`."""
+
+    def __init__(self, task: Task, rules: Rules, plan: Sequence[Step], deadline: Deadline) -> None:
+        self._task, self._rules, self._plan, self._deadline = task, rules, plan, deadline
+        self._invariants: Sequence[Invariant] = ()
+        self.best: Sequence[Step] | None = None
+        self.edits = float("inf")
+        self.at_least = 0
+        self.proof: str | None = None  # that there is no plan at all
+
+    @property
+    def settled(self) -> bool:
+        return self.proof is not None or self.edits <= self.at_least
+
+    def run(self) -> None:
+        """Ends settled, or raises `Undecided`."""
+        if self._offer(self._plan):
+            return
+        self.at_least = 1
+        with suppress(Undecided):
+            self._plan_afresh(self._deadline.sooner(self._deadline.remaining / 4))
+        patience = self._deadline.sooner(self._deadline.remaining / 2)
+        for _ in self._take_turns():
+            if self.best is None and not patience.remaining:
+                self._plan_afresh(self._deadline)
+
+    def _plan_afresh(self, deadline: Deadline) -> None:
+        """Any plan is a repair, if a poor one, and only a proof that there is none rules repair out."""
+        portfolio = Portfolio(self._task, self._rules, None, deadline)
+        portfolio.run()
+        self._invariants, found = portfolio.invariants, portfolio.findings
+        if found.proof is not None:
+            self.proof = found.proof.explanation
+        elif found.plan is not None:
+            self._offer(found.plan)
+
+    def _take_turns(self) -> Iterator[None]:
+        """The strategy that has done the least for its share of the work goes next."""
+        shares = {self._search(0): 1.0, self._search(1.5): 0.5, self._search(4): 0.25, self._ask_z3(): 2.0}
+        work = dict.fromkeys(shares, 0.0)
+        failure = Undecided("solver-gave-up", "every method gave up")
+        while not self.settled:
+            self._deadline.check()
+            if not work:
+                raise failure
+            strategy = min(work, key=work.__getitem__)
+            try:
+                work[strategy] = next(strategy) / shares[strategy]
+            except (StopIteration, Undecided) as stop:
+                failure = stop if isinstance(stop, Undecided) else failure
+                del work[strategy]
+            yield
+
+    @cached_property
+    def _space(self) -> StateSpace:
+        return StateSpace(GroundTask(self._task, self._deadline), self._deadline, rules=self._rules.temporal)
+
+    def _search(self, greed: float) -> Iterator[float]:
+        search = EditSearch(self._space, self._plan, greed, self._deadline)
+        for plan in search:
+            if not greed:
+                self.at_least = max(self.at_least, search.edits)
+            # Users' rules are opaque to a search, so once they reject a plan it can rule no more out.
+            if plan is not None and not self._offer(plan):
+                return
+            search.ceiling = self.edits
+            yield search.work
+        if self.best is None:
+            self.proof = "the search tried every state that could lead on, and the goal is not reached"
+        else:
+            self.at_least = int(self.edits)
+
+    def _ask_z3(self) -> Iterator[float]:
+        """Is there a valid plan of this length within so many edits? The edits go up one by one."""
+        ground, size = self._space.ground, len(self._plan)
+        yield (setup := setup_work(ground) + 20_000)
+        system = TransitionSystem(ground, self._deadline, rules=self._rules, invariants=self._invariants)
+        lengths = Lengths(system, self._deadline)
+        solver, distance = lengths.solver, EditDistance(lengths.solver.unrolling, self._plan)
+        edits = 0
+        while True:
+            while solver.steps < size + edits:
+                solver.extend(solver.steps + 1)
+                yield setup + solver.work
+            solver.send(distance.clauses(edits))
+            for length in range(size + edits, max(0, size - edits) - 1, -1):
+                answer = None
+                while answer is None and edits >= self.at_least:
+                    answer = lengths.has_plan(
+                        length, effort_for(solver), distance.within(length, size, edits)
+                    )
+                    if answer and not self._offer(plan := lengths.plan):
+                        lengths.exclude(plan)
+                        answer = None
+                    yield setup + solver.work
+            edits += 1
+            self.at_least = max(self.at_least, edits)
+
+    def _offer(self, plan: Sequence[Step]) -> bool:
+        """Whether the plan is valid. It is kept if it is the best so far."""
+        if not is_valid(self._task, plan, self._rules, self._deadline):
+            return False
+        if (edits := edit_distance(self._plan, plan)) < self.edits:
+            self.best, self.edits = plan, edits
+        return True

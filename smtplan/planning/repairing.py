@@ -1,0 +1,91 @@
+"""The valid plan that is closest to a given one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from smtplan.encodings.verifier import Spec, read_spec
+from smtplan.pddl.diagnostics import counted
+from smtplan.pddl.plans import Plan, PlanInput, plan_for
+from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
+from smtplan.planning.diff import DiffLine, diff
+from smtplan.planning.mender import Mender
+from smtplan.results import Result
+from smtplan.solver.budget import Deadline, Undecided
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repair(Result):
+    """A valid plan, `edits` away from the given one. No valid plan is closer than `at_least`."""
+
+    verdict_field = "repaired"
+
+    repaired: bool | None
+    plan: Plan | None = None
+    edits: int | None = None
+    fewest: bool = False  # proved to be
+    at_least: int | None = None
+    diff: tuple[DiffLine, ...] = ()
+    cause: str | None = None
+
+    def feedback(self) -> str:
+        if self.repaired is None:
+            return f"It is unknown whether the plan can be repaired: {self.cause}."
+        if not self.repaired:
+            return f"The plan cannot be repaired, since the problem has no plan at all.\nProof: {self.cause}."
+        if not self.edits:
+            return "The plan is valid as it is."
+        proved = "That is the fewest possible."
+        if not self.fewest:
+            proved = (
+                f"At least {self.at_least} are needed; whether fewer would do is unknown, as {self.cause}."
+            )
+        return "\n".join([f"Repaired with {counted(self.edits, 'edit')}. {proved}", *self._diff_lines()])
+
+    def _diff_lines(self) -> Iterator[str]:
+        for line in self.diff:
+            if line.old == line.new:
+                yield f"  {line.old}"
+            else:
+                yield from (f"{sign} {step}" for sign, step in (("-", line.old), ("+", line.new)) if step)
+
+
+def repair(
+    domain: DomainInput,
+    problem: ProblemInput,
+    plan: PlanInput,
+    *,
+    spec: Spec = None,
+    strict: bool = False,
+    timeout: float | None = 10,
+) -> Repair:
+    """Find a valid plan at the fewest insertions, deletions and replacements of steps.
+
+    When the time runs out, the best valid plan so far is returned. `repaired` is False only if the
+    problem is proved to have no plan.
+    """
+    deadline = Deadline(timeout)
+    task = read_task(domain, problem)
+    require_certain_start(task, "repair")
+    given = plan_for(task, plan, strict)
+    mender = Mender(task, read_spec(task, spec), given, deadline)
+    result = Repair(repaired=False, reason="unsolvable", warnings=task.warnings + given.warnings)
+    try:
+        mender.run()
+    except Undecided as stop:
+        result = replace(result, repaired=None, reason=stop.reason, cause=str(stop), at_least=mender.at_least)
+    if mender.proof is not None:
+        return replace(result, repaired=False, reason="unsolvable", cause=mender.proof, at_least=None)
+    if mender.best is None:
+        return result
+    return replace(
+        result,
+        repaired=True,
+        reason="repaired" if mender.edits else "already-valid",
+        plan=Plan(tuple(mender.best)),
+        edits=int(mender.edits),
+        fewest=mender.settled,
+        at_least=mender.at_least,
+        diff=tuple(diff(given, mender.best)),
+    )
