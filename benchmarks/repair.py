@@ -39,7 +39,7 @@ def main() -> None:
         assert not result.repaired or smtplan.validate(domain, problem, result.plan).valid
         groups[name].append((result, seconds))
     table = []
-    for name, group in [*groups.items(), ("all", [each for group in groups.values() for each in group])]:
+    for name, group in [*groups.items(), ("all", [each for part in groups.values() for each in part])]:
         results, seconds = zip(*group, strict=True)
         counts = [sum(result.repaired is verdict for result in results) for verdict in (True, False, None)]
         times = [statistics.median(seconds), percentile(seconds, 0.9), max(seconds)]

@@ -28,4 +28,5 @@ class EditDistance:
                     taken = self._unrolling.taken(self._plan[i - 1], k)
                     kept = conjunction((taken, self.within(k - 1, i - 1, edits)))
                     edited = [self.within(k - a, i - b, edits - 1) for a, b in ((1, 1), (1, 0), (0, 1))]
-                    yield f"(declare-fun {near} () Bool)(assert {implication(near, disjunction([kept, *edited]))})"
+                    yield f"(declare-fun {near} () Bool)"
+                    yield f"(assert {implication(near, disjunction([kept, *edited]))})"

@@ -111,7 +111,8 @@ class Validation(Result):
             yield "The goal is out of reach from the start."
         else:
             before = "it could still be reached" if dead_end.completable else "it may have been so already"
-            yield f"After step {step}, {_words(self.plan[step - 1])}, the goal is out of reach. Before it, {before}."
+            culprit = f"step {step}, {_words(self.plan[step - 1])}"
+            yield f"After {culprit}, the goal is out of reach. Before it, {before}."
         yield f"Proof: {dead_end.proof}."
 
     def _fault(self) -> str:

@@ -113,7 +113,10 @@ def test_a_rule_in_z3_is_obeyed():
         return run.holds("(not (on-table b1))", k)
 
     result = smtplan.repair(DOMAIN, BW_RAND_6, VALID_PLAN, spec=never_grounds_b1, timeout=None)
-    assert result.edits == 2 and result.fewest
+    in_logic = smtplan.repair(
+        DOMAIN, BW_RAND_6, VALID_PLAN, spec="(always (not (on-table b1)))", timeout=None
+    )
+    assert result.edits == in_logic.edits == 4 and result.fewest
     assert smtplan.validate(DOMAIN, BW_RAND_6, result.plan, spec=never_grounds_b1)
 
 
