@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from smtplan.encodings.verifier import read_spec
+from smtplan.equivalence.single import implied_facts
 from smtplan.llm.answers import rules_in
 from smtplan.llm.setting import Setting
 from smtplan.pddl.diagnostics import Diagnostic, InputError
 from smtplan.pddl.model import Problem, Task
 from smtplan.pddl.reader import read_problem, read_rules, read_task
-from smtplan.pddl.writer import write_problem, write_rule
+from smtplan.pddl.source import Source, clean
+from smtplan.pddl.writer import write_fact, write_problem, write_rule
+from smtplan.solver.budget import Deadline, Undecided
 from smtplan.validation import check
 
+_DRAFT = "<draft>"
 _MOST_OBJECTIONS = 20
+_PART_OF_PROBLEM = re.compile(r"\(\s*+(?:define|:objects|:init|:goal|:metric)[\s(]")
 # Warnings that leave no doubt about what was meant.
 _HARMLESS = ("and-in-init", "domain-name", "duplicate", "several-definitions")
 
@@ -52,8 +58,8 @@ class Draft:
 
 
 def problem_draft(setting: Setting, text: str) -> Draft:
-    found = check(setting.domain, text, timeout=setting.timeout)
-    theirs = [d for d in found.diagnostics if d not in setting.domain.warnings]
+    found = check(setting.domain, Source(clean(text), _DRAFT), timeout=setting.timeout)
+    theirs = [d for d in found.diagnostics if d.level == "error" or d.file == _DRAFT]
     if not found.ok:
         return Draft(text=text, objections=_objections(theirs))
     written = write_problem(replace(read_problem(text, setting.domain), domain_name=setting.domain.name))
@@ -69,16 +75,17 @@ def problem_draft(setting: Setting, text: str) -> Draft:
         return Draft(text=written, objections=(*doubts, *lacks))
     if solvable is False:
         doubts += ("The solver proves that this problem has no plan.",)
-    return Draft(text=written, objections=doubts, solvable=solvable, _problem=problem)
+    implied = () if solvable is False else _implied(setting, problem)
+    return Draft(text=written, objections=doubts, implied=implied, solvable=solvable, _problem=problem)
 
 
 def rules_draft(setting: Setting, given: Problem, text: str) -> Draft:
     """Only rules are read from the text, and they are added to those that the problem has."""
     formulas = rules_in(text)
-    if any(f"({keyword}" in formulas for keyword in ("define", ":objects", ":init", ":goal")):
+    if _PART_OF_PROBLEM.search(formulas):
         return Draft(text=text, objections=("The problem cannot be changed. Write the rules alone.",))
     try:
-        rules = read_rules(Task(setting.domain, given), formulas, "rules")
+        rules = read_rules(Task(setting.domain, given), Source(formulas, _DRAFT))
     except InputError as error:
         return Draft(text=formulas, objections=_objections(error.diagnostics))
     problem = read_task(setting.domain, replace(given, rules=given.rules + rules)).problem
@@ -87,9 +94,20 @@ def rules_draft(setting: Setting, given: Problem, text: str) -> Draft:
     return Draft(
         text="".join(f"{write_rule(rule)}\n" for rule in rules) or "(and)\n",
         objections=("The solver proves that no plan obeys these rules.",) if to_blame else (),
+        implied=() if solvable is False else _implied(setting, problem),
         solvable=solvable,
         _problem=problem,
     )
+
+
+def _implied(setting: Setting, problem: Problem) -> tuple[str, ...]:
+    if problem.uncertain:
+        return ()
+    try:
+        facts = implied_facts(Task(setting.domain, problem), Deadline(setting.timeout))
+    except Undecided:
+        return ()
+    return tuple(map(write_fact, facts or ()))
 
 
 def _objections(diagnostics: Iterable[Diagnostic]) -> tuple[str, ...]:

@@ -41,13 +41,17 @@ def with_repair(setting: Setting, problem: Problem, failed: Refinement) -> Refin
     plans = [r.validation.plan for r in failed.rounds if r.validation is not None]
     if not plans:
         return replace(failed, cause=f"{failed.cause} There is nothing to repair.")
+    if problem.uncertain:  # as the model wrote it: a user's own is refused before the first round
+        return replace(failed, cause=f"{failed.cause} Repair cannot handle an uncertain start.")
     repair = planning.repair(setting.domain, problem, plans[-1], spec=setting.spec, timeout=setting.timeout)
     failed = replace(failed, repair=repair)
     if repair.repaired is False:
         cause = f"{failed.cause} Repair proves that no plan exists."
         return replace(failed, valid=False, reason="unsolvable", cause=cause)
-    if repair.plan is None or not Judge(setting, problem).validate(repair.plan).valid:
+    if repair.plan is None:
         return replace(failed, cause=f"{failed.cause} Repair found none either ({repair.reason}).")
+    if Judge(setting, problem).validate(repair.plan).valid is False:
+        raise AssertionError("repair gave a plan that validation rejects")
     return Refinement(valid=True, reason="repaired", plan=repair.plan, rounds=failed.rounds, repair=repair)
 
 

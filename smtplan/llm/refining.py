@@ -76,21 +76,26 @@ def refine(
     name = setting.model.name if isinstance(setting.model, ChatModel) else None
     setting.transcript.record("start", model=name, max_rounds=max_rounds, feedback=feedback, repair=repair)
 
-    warnings, written = setting.domain.warnings + (given.warnings if given else ()), None
+    specifier = Specifier(setting, given, max_tries)
     try:
-        if english is not None:
-            given = Specifier(setting, given, max_tries).problem_for(english, None if yes else confirm)
-            warnings, written = (*warnings, _UNCONFIRMED) if yes else warnings, text_of(given)
+        agreed = specifier.problem_for(english, None if yes else confirm) if english else given
     except ModelError as error:
         result = interrupted_by(error)
     except Unspecified as stop:
         result = Refinement(valid=False, reason=stop.reason, cause=stop.cause)
     else:
-        assert given is not None
-        result = find_plan(setting, given, max_rounds, feedback)
+        assert agreed is not None
+        result = find_plan(setting, agreed, max_rounds, feedback)
         if repair and result.reason == "round-limit":
-            result = with_repair(setting, given, result)
-    result = replace(result, warnings=warnings, problem=written)
+            result = with_repair(setting, agreed, result)
+        if english:
+            result = replace(result, problem=text_of(agreed), warnings=(_UNCONFIRMED,) if yes else ())
+    return _finished(setting, given, result)
+
+
+def _finished(setting: Setting, given: Problem | None, result: Refinement) -> Refinement:
+    of_inputs = setting.domain.warnings + (given.warnings if given else ())
+    result = replace(result, warnings=of_inputs + result.warnings)
     summary = {key: value for key, value in result.to_dict().items() if key not in ("rounds", "best")}
     setting.transcript.record("result", **summary)
     return result
@@ -111,13 +116,11 @@ def _model(model: Model | str | None, base_url: str | None) -> Model:
     return model
 
 
-def _read_once(spec: Any) -> Any:
+def _read_once(spec: Spec) -> list[Any]:
     """The spec serves every round, but a pipe or an iterator can be read only once."""
-    if isinstance(spec, os.PathLike):
-        return load(spec, "spec")
-    if isinstance(spec, Iterable) and not isinstance(spec, str | Source):
-        return [_read_once(item) for item in spec]
-    return spec
+    several = isinstance(spec, Iterable) and not isinstance(spec, str | Source)
+    items: Any = [] if spec is None else spec if several else [spec]
+    return [load(item, "spec") if isinstance(item, os.PathLike) else item for item in items]
 
 
 def _given(setting: Setting, problem: ProblemInput | None, repair: bool) -> Problem | None:
@@ -134,11 +137,13 @@ def _given(setting: Setting, problem: ProblemInput | None, repair: bool) -> Prob
 
 def _check_spec_alone(setting: Setting) -> None:
     """Its objects are for the model to declare. Any other defect is the user's."""
-    try:
-        read_spec(Task(setting.domain, Problem("", "", {}, frozenset(), TRUE)), setting.spec)
-    except InputError as error:
-        if defects := [d for d in error.diagnostics if d.code != "undeclared-object"]:
-            raise InputError(error.input, defects) from None
+    without_objects = Task(setting.domain, Problem("", "", {}, frozenset(), TRUE))
+    for item in setting.spec:
+        try:
+            read_spec(without_objects, item)
+        except InputError as error:
+            if defects := [d for d in error.diagnostics if d.code != "undeclared-object"]:
+                raise InputError(error.input, defects) from None
 
 
 def _english(task: Text) -> str:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from smtplan import planning
-from smtplan.encodings.verifier import Spec
+from smtplan.encodings.verifier import RuleFunction, Verifier
 from smtplan.llm.replies import Model
 from smtplan.llm.templates import Prompts
 from smtplan.llm.transcript import Transcript
 from smtplan.pddl.model import Domain, Problem
+from smtplan.pddl.source import Text
 from smtplan.pddl.writer import write_problem
 
 
@@ -17,7 +18,7 @@ from smtplan.pddl.writer import write_problem
 class Setting:
     domain: Domain
     domain_text: str  # as its author wrote it, since the comments help a model
-    spec: Spec
+    spec: list[Text | Verifier | RuleFunction]
     timeout: float | None  # for each question to the solver
     model: Model
     prompts: Prompts

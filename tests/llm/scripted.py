@@ -7,11 +7,13 @@ ROAD_TRIP = ROOT / "problems" / "road-trip"
 
 
 def blocks(goal="(on a b)", init="(on-table a) (on-table b) (clear a) (clear b) (arm-empty)", more=""):
-    return f"(define (problem two) (:domain blocksworld-4ops) (:objects a b) (:init {init}) (:goal {goal}) {more})"
+    head = "(define (problem two) (:domain blocksworld-4ops) (:objects a b)"
+    return f"{head} (:init {init}) (:goal {goal}) {more})"
 
 
 A_ON_B = "(pick-up a)\n(stack a b)"
 CYCLE = blocks("(and (on a b) (on b a))")
+UNSURE = blocks(init="(on-table a) (on-table b) (clear a) (unknown (clear b)) (arm-empty)")
 
 
 class Scripted:

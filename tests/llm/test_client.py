@@ -60,7 +60,7 @@ def test_the_token_limit_is_renamed_for_a_server_that_asks(serve):
 
 @pytest.mark.parametrize("fault", [failure(429), failure(500), failure(503), DROP, HANG])
 def test_a_passing_fault_is_retried(serve, fault):
-    server = serve(fault, "hi")
+    server = serve(fault, lambda _: "hi")
     assert ChatModel("m", server.url, reply_timeout=1)(HELLO) == Reply("hi")
 
 

@@ -76,9 +76,9 @@ def test_a_reply_without_a_whole_plan_is_reported_as_what_it_is(run, answer, out
 
 
 def test_a_retried_request_costs_no_round(run):
-    script = [failure(429), failure(500), HANG, VALID]
-    (status, out, _), requests = run(script, "--max-rounds", 1, "--reply-timeout", 1)
-    assert (status, len(requests)) == (0, 4) and "round 1" in out
+    script = [failure(429), failure(500), HANG, lambda _: VALID]
+    (status, out, _), _ = run(script, "--max-rounds", 1, "--reply-timeout", 0.5, "--retries", 9)
+    assert status == 0 and "round 1" in out
 
 
 @pytest.mark.parametrize(

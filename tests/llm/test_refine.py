@@ -7,9 +7,7 @@ import pytest
 from smtplan import InputError, UnknownVerdict, Verifier, bundled_domain, refine
 from smtplan.llm import ModelError, Reply
 from tests.examples import BW_RAND_6, DOMAIN
-from tests.llm.scripted import A_ON_B, CYCLE, INVALID, VALID, Scripted, blocks
-
-UNSURE = blocks(init="(on-table a) (on-table b) (clear a) (unknown (clear b)) (arm-empty)")
+from tests.llm.scripted import A_ON_B, CYCLE, INVALID, UNSURE, VALID, Scripted, blocks
 
 
 def outcomes(result):
