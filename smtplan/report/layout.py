@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 Edge: TypeAlias = tuple[int, int]
 Places: TypeAlias = dict[int, complex]
 
-_ROW_GAP = 0.5  # so that rows do not look like one tower
+_ROW_GAP = 0.25  # so that rows do not look like one tower
 _GOLDEN_ANGLE = 2.39996
 
 
@@ -38,10 +38,10 @@ class _Patch(NamedTuple):
         return cls(moved, max(xs) - corner.real + 1, max(ys) - corner.imag + 1)
 
 
-def arrange(graphs: Sequence[Graph]) -> list[Places]:
-    """The places in each graph. What two graphs have in common looks alike in both."""
+def arrange(graphs: Sequence[Graph], aspect: float) -> list[Places]:
+    """The places in each graph, for cells `aspect` times as wide as high. What is shared looks alike."""
     nodes = sorted({node for graph in graphs for node in graph.nodes})
-    width = max(6, 1.1 * sqrt(len(nodes)))
+    width = max(3, 8 / aspect, sqrt(2 * len(nodes) / aspect))
     piles = {graph: _piles(graph, width) for graph in set(graphs)}
     if all(len(piles[graph]) == len(graph.nodes) for graph in piles):
         return [piles[graph] for graph in graphs]
@@ -50,16 +50,22 @@ def arrange(graphs: Sequence[Graph]) -> list[Places]:
 
 
 def _piles(graph: Graph, width: float) -> Places:
-    """Misses some nodes unless the graph is a forest whose edges point at the roots."""
-    below = dict(graph.edges)
-    if len(below) < len(graph.edges):
-        return {}
-    above = defaultdict(list)
-    for node in sorted(graph.nodes):
-        above[below.get(node)].append(node)
+    """Misses some nodes unless each stands on one other at most, and none on itself."""
+    targets: dict[int, set[int]] = {node: set() for node in graph.nodes}
+    for source, target in graph.edges:
+        targets[source].add(target)
+    above: defaultdict[int | None, list[int]] = defaultdict(list)
+    for node, below in sorted(targets.items()):
+        # A crate that is at a depot, and on a pallet at that depot, stands on the pallet.
+        nearest = below.difference(*map(targets.__getitem__, below)) if len(below) > 1 else below
+        if below and len(nearest) != 1:
+            return {}
+        above[min(nearest, default=None)].append(node)
 
     def pile(node: int) -> _Patch:
-        load = _shelved([pile(each) for each in above[node]], width * 0.7)
+        piles = [pile(each) for each in above[node]]
+        # An arrow from a second row passes behind the first, so only a flat load wraps readily.
+        load = _shelved(piles, max(width, 5) if all(each.height == 1 for each in piles) else 3 * width)
         places = {each: place + 1j for each, place in load.places.items()}
         return _Patch({node: max(0, load.width - 1) / 2, **places}, max(1, load.width), load.height + 1)
 
@@ -113,7 +119,7 @@ def _by_forces(graph: Any) -> list[complex]:
     places = [p * exp(-1j * phase(sum(span**4 for span in spans)) / 4) / length for p in places]
     patch = _Patch.around(dict(enumerate(places)))
     turn = 1j if patch.width > patch.height > 2 else 1
-    return [complex(1.25 * (p * turn).real, 1.7 * (p * turn).imag) for p in places]
+    return [complex(1.35 * (p * turn).real, 1.25 * (p * turn).imag) for p in places]
 
 
 def _apart(places: Iterable[complex]) -> list[complex]:

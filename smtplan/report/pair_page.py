@@ -25,6 +25,7 @@ def pair_page(result: Equivalence) -> str:
         result=result,
         headline=headline[:1].upper() + headline[1:],
         sides=sides,
+        renamings=_renamings,
         starts=draw(*(side.start() for side in sides)),
         goals=draw(*(side.goal() for side in sides)),
         walkthrough=next(filter(None, (side.witness() for side in sides)), None),
@@ -65,12 +66,17 @@ class _Side:
         return walk_through(State.initial(self.task), witness.plan, ending)
 
     def _outward(self, mapping: Mapping[str, str] | None) -> Mapping[str, str]:
-        return mapping or {} if self._role == "a" else inverse(mapping or {})
+        mapping = mapping or {}
+        return mapping if self._role == "a" else inverse(mapping)
 
     def _borrowed(self, conditions: Iterable[str], mark: Mark) -> dict[Item, Mark]:
         """Marks for conditions that are in the other problem's names."""
         names = inverse(self._goal_partners)
         return {item.renamed(names): mark for item in marked(conditions, mark)}
+
+
+def _renamings(mapping: Mapping[str, str]) -> list[str]:
+    return [f"{name} ↔ {image}" for name, image in mapping.items() if name != image]
 
 
 def _stated_by(role: Role, statements: Iterable[Stated]) -> list[str]:

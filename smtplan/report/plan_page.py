@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from smtplan.pddl.formulas import FALSE, Or
+from smtplan.pddl.formulas import FALSE
 from smtplan.pddl.interpreter import State
-from smtplan.pddl.model import Rule
-from smtplan.pddl.writer import write
+from smtplan.pddl.model import Choice, Rule
+from smtplan.pddl.writer import write, write_fact
 from smtplan.report.drawing import draw
 from smtplan.report.rendering import render
-from smtplan.report.scenes import Item, compound_goals, goal_scene, marked, start_scene
+from smtplan.report.scenes import Item, Mark, compound_goals, goal_scene, marked, start_scene
 from smtplan.report.walkthrough import Ending, Walkthrough, walk_through
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.validation.judge import judge
@@ -37,7 +37,7 @@ def plan_page(result: Validation) -> str:
         causes=causes,
         cost=write(result.cost) if problem.metric and result.cost is not None else None,
         start=start,
-        choices=[write(Or(c.options)).replace("or", "oneof", c.exactly_one) for c in problem.choices],
+        choices=list(map(_written, problem.choices)),
         goal=goal,
         compound=compound_goals(task),
         missed=missed,
@@ -45,12 +45,16 @@ def plan_page(result: Validation) -> str:
     )
 
 
+def _written(choice: Choice) -> str:
+    return f"({'oneof' if choice.exactly_one else 'or'} {' '.join(map(write, choice.options))})"
+
+
 def _walkthrough(result: Validation, causes: list[int]) -> Walkthrough | None:
     if result.failure == "unreadable" or (start := _start(result)) is None:
         return None
-    marks = marked((each.condition for each in result.unmet), "unmet")
     if result.valid is not False:
         return walk_through(start, well_formed_prefix(result._task, result.plan)[0], None)
+    marks = marked((each.condition for each in result.unmet), "unmet") | _values_read(result)
     if result.failure == "goal":
         ending = Ending("The goal is not reached", "goal", marks)
     elif result.failure == "constraint":
@@ -59,6 +63,12 @@ def _walkthrough(result: Validation, causes: list[int]) -> Walkthrough | None:
         step = result.prefix[-1]
         ending = Ending(f"Step {result.step:,} cannot be taken", step, marks, step)
     return walk_through(start, result.prefix[:-1] if ending.step else result.prefix, ending, causes)
+
+
+def _values_read(result: Validation) -> dict[Item, Mark]:
+    details = " ".join(each.detail or "" for each in result.unmet[:_MOST_UNMET])
+    values = result._state.values if result._state else {}
+    return {Item(f, write(value)): "read" for f, value in values.items() if write_fact(f) in details}
 
 
 def _start(result: Validation) -> State | None:

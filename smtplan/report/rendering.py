@@ -13,6 +13,8 @@ from markupsafe import Markup
 
 from smtplan.pddl.diagnostics import counted, shortened
 
+_SCRIPTS = ("common", "arrows", "picture", "page")
+
 
 def render(template: str, **values: Any) -> str:
     html = _environment().get_template(template).render(values)
@@ -35,7 +37,10 @@ def _environment() -> Environment:
     )
     environment.filters.update(counted=counted, shortened=shortened, percent=percent, grouped="{:,}".format)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
+    style = files(__package__).joinpath("page.css").read_text("utf-8")
+    script = "".join(
+        files(__package__).joinpath(f"scripts/{name}.js").read_text("utf-8") for name in _SCRIPTS
+    )
     digest = b64encode(sha256(script.encode()).digest()).decode()
     environment.globals.update(style=Markup(style), script=Markup(script), script_digest=digest)
     return environment

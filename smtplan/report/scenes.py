@@ -13,7 +13,7 @@ from smtplan.pddl.interpreter import COMPARISONS, State
 from smtplan.pddl.model import Task
 from smtplan.pddl.writer import write, write_fact, write_number
 
-Mark: TypeAlias = Literal["added", "removed", "unmet", "unknown", "differs", "stated", "implied"]
+Mark: TypeAlias = Literal["added", "removed", "unmet", "read", "unknown", "differs", "stated", "implied"]
 
 _MOST_DERIVING = 300_000  # derived atoms, times the objects that a body may try, times states
 _CONNECTIVES = {"and", "or", *COMPARISONS}
