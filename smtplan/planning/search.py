@@ -13,7 +13,8 @@ from smtplan.planning.relaxed_plan import Estimate, RelaxedPlanner
 from smtplan.planning.space import Node, Position, StateSpace
 from smtplan.solver.budget import Deadline, Undecided
 
-_MAX_BYTES = 2**29  # of the states that one search keeps
+# Of the states that one search keeps. With more, the garbage collector could pause for over a second.
+_MAX_BYTES = 2**28
 _BOOST = 1000
 
 
