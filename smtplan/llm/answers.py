@@ -21,6 +21,7 @@ _REFUSAL = re.compile(
 _FENCED = re.compile(r"(?:```++|~~~++)(?:[\w-]*+[ \t]*+\n)?(.*?)(?:```++|~~~++|\Z)", re.DOTALL)
 _RULE_HEADS = "|".join(sorted({*CONNECTIVES, *TEMPORAL_OPERATORS, "did"}))
 _FORMULA_START = re.compile(rf"^[ \t]*+\(|\(\s*+(?::\w|(?:{_RULE_HEADS})\s++[(\d])", re.MULTILINE)
+_COMMENT = re.compile(r"(?:^[ \t]*+|(?<=\))[ \t]++);[^\n]*+", re.MULTILINE)  # others may be punctuation
 _BRACKET = re.compile(r"[()]|;[^\n]*+")
 
 
@@ -47,7 +48,7 @@ def rules_in(reply: str) -> str:
 
 
 def _formulas(text: str) -> Iterator[str]:
-    end = 0
+    text, end = _COMMENT.sub("", text), 0
     while start := _FORMULA_START.search(text, end):
         end = _end_of_formula(text, start.start())
         yield text[start.start() : end].strip()

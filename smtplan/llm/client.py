@@ -139,19 +139,26 @@ def _connect(url: str, key: str, timeout: float, retries: int) -> Any:
     except ImportError:
         fix = "install smtplan with its `llm` extra, or run `pip install openai`"
         raise InputError.of("model", "missing-extra", "asking a server needs `openai`", fix) from None
+    try:
+        # A proxy named in the environment cannot reach a server on this machine.
+        transport = openai.DefaultHttpxClient(trust_env=not _is_local(urlsplit(url).hostname or ""))
+    except Exception as error:  # of many kinds; its text is left out, as it may quote a proxy's password
+        message = f"the environment's proxy or certificate settings cannot be used ({type(error).__name__})"
+        raise InputError.of(
+            "model", "bad-proxy", message, "check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE"
+        ) from None
     return openai.OpenAI(
         base_url=url,
         api_key=key or "none",  # the client insists on one, and a local server ignores it
         timeout=openai.Timeout(timeout, connect=min(timeout, _CONNECT_TIMEOUT)),
         max_retries=retries,
-        # A proxy named in the environment cannot reach a server on this machine.
-        http_client=openai.DefaultHttpxClient(trust_env=not _is_local(urlsplit(url).hostname or "")),
+        http_client=transport,
     )
 
 
 def _is_local(host: str) -> bool:
     try:
-        return host == "localhost" or ip_address(host).is_loopback
+        return host in ("localhost", "0.0.0.0") or ip_address(host).is_loopback
     except ValueError:
         return False
 

@@ -64,7 +64,8 @@ def problem_draft(setting: Setting, text: str) -> Draft:
         return Draft(text=text, objections=_objections(theirs))
     written = write_problem(replace(read_problem(text, setting.domain), domain_name=setting.domain.name))
     problem = read_problem(written, setting.domain)
-    doubts = _objections(d for d in theirs if d.code not in _HARMLESS)
+    # Without their places, which are not places in the text as it is written out.
+    doubts = _objections(replace(d, line=None, column=None) for d in theirs if d.code not in _HARMLESS)
     try:
         read_spec(Task(setting.domain, problem), setting.spec)
         solvable = setting.solvable(problem)

@@ -59,9 +59,7 @@ def refine(
     if problem is None and task is None:
         raise TypeError("refine needs a `problem`, a `task` in English, or both")
     if task is not None and confirm is None and not yes:
-        raise TypeError(
-            "a model's specification must be confirmed: pass `confirm`, or `yes=True` to skip that"
-        )
+        raise TypeError("a model's specification must be confirmed: pass `confirm` or `yes=True`")
     domain = domain if isinstance(domain, Domain) else load(domain, "domain")
     setting = Setting(
         domain=read_domain(domain),
@@ -72,7 +70,8 @@ def refine(
         prompts=Prompts(prompts),
         transcript=Transcript(transcript, on_event),
     )
-    given, english = _given(setting, problem, repair), None if task is None else _english(task)
+    given = _given(setting, problem, repair)
+    english = None if task is None else _english(task)
     name = setting.model.name if isinstance(setting.model, ChatModel) else None
     setting.transcript.record("start", model=name, max_rounds=max_rounds, feedback=feedback, repair=repair)
 

@@ -60,7 +60,8 @@ class Specifier:
                     draft = self._examined(text, "person")
                 case Rejection(comment):
                     record("review", decision="reject", text=comment)
-                    draft = self._from_model(fill("rejected", specification=draft.text, comment=comment))
+                    prompt = fill("rejected", specification=draft.text.strip(), comment=comment)
+                    draft = self._from_model(prompt)
                 case other:
                     answers = "True, False, draft.edit(text) or draft.reject(comment)"
                     raise TypeError(f"`confirm` must return {answers}, not {other!r}")

@@ -39,6 +39,8 @@ def test_an_apology_with_a_plan_is_no_refusal():
         f"For c:\n```\n{C}\n```\nFor d:\n```pddl\n{D}\n```",
         f"```{C}``` and ```{D}",
         f"1. Visit c (a city): `{C}`\n2. Visit d (and stay): {D}",
+        f"; (always (at a))\n{C} ; and not (always (at b))\n{D}",
+        f"Write {C}; then {D}.",
         f"<think>\n(always (at a))\n</think>\n{C} {D}",
     ],
 )

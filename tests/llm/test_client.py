@@ -130,6 +130,12 @@ def test_a_bad_address_is_an_input_error(url):
     assert refusal_code(url) == "bad-url"
 
 
+def test_an_unusable_proxy_is_an_input_error(loopback_only, monkeypatch):
+    monkeypatch.setattr("smtplan.llm.client._is_local", lambda _: False)
+    monkeypatch.setenv("ALL_PROXY", loopback_only.replace("http://", "gopher://me:sk-made-up@"))
+    assert refusal_code(loopback_only) == "bad-proxy"
+
+
 def test_what_is_missing_is_named_before_anything_is_sent(loopback_only, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     assert refusal_code(loopback_only) == "missing-extra"
