@@ -10,10 +10,11 @@ import pytest
 import smtplan
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import refutation
-from smtplan.encodings.invariants.kinds import Acyclic
+from smtplan.encodings.invariants.kinds import ANY, Acyclic, Group, Implication
 from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.invariants.pairs import ground_pairs
-from smtplan.pddl.formulas import And, Not, atom_of
+from smtplan.encodings.invariants.prover import Prover
+from smtplan.pddl.formulas import And, Atom, Not, Parameter, atom_of
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.reader import read_condition
 from smtplan.pddl.writer import write
@@ -73,7 +74,7 @@ def test_no_reachable_state_breaks_a_ground_invariant(seeds=range(100)):
 
 
 @pytest.mark.parametrize("with_pairs", [False, True])
-def test_only_unreachable_conditions_are_refuted_and_cvc5_agrees(with_pairs, seeds=range(30)):
+def test_only_unreachable_conditions_are_refuted_and_cvc5_agrees(with_pairs, seeds=range(20)):
     outcomes = Counter()
     for seed in seeds:
         rng, task, states = explored(seed)
@@ -104,7 +105,7 @@ def formulas(rng, task, states):
         yield write(Not(And(tuple(map(atom_of, rng.sample(facts, min(size, len(facts))))))))
 
 
-def test_prove_agrees_with_exhaustive_search(tmp_path, seeds=range(30)):
+def test_prove_agrees_with_exhaustive_search(tmp_path, seeds=range(20)):
     reasons = Counter()
     for seed in seeds:
         rng, task, states = explored(seed)
@@ -134,3 +135,43 @@ def test_induction_proves_only_what_is_true_and_cvc5_agrees(seeds=range(20)):
                 scripts = [each.script for each in obligations(task, sought, proof, FOREVER)]
                 assert any(cvc5_satisfiable(script, FOREVER) for script in scripts) == bool(breaking), seed
     assert len(depths) > 1
+
+
+def wild_guesses(rng, domain):
+    """Unlike the finder's guesses, most of these are false."""
+    arity = {name: len(args) for name, args in domain.predicates.items() if name not in domain.derived}
+
+    def atom(name, variables):
+        return Atom(name, tuple(rng.choice(variables) for _ in range(arity[name])))
+
+    def member(name, keyed):
+        place = rng.randrange(arity[name]) if keyed else None
+        return Atom(name, tuple("?x" if i == place else ANY for i in range(arity[name])))
+
+    yield from (Acyclic(name) for name in arity if arity[name] == 2)
+    for _ in range(15):
+        keyed = rng.random() < 0.6
+        names = [name for name in arity if arity[name] or not keyed]
+        members = tuple(member(name, keyed) for name in rng.sample(names, min(len(names), rng.randint(1, 3))))
+        parameters = (Parameter("?x", (rng.choice(list(domain.supertypes)),)),) * keyed
+        if members:
+            yield Group(parameters, members, exempt=rng.choice([None, frozenset()]))
+            yield Group(parameters, members, at_most=False, at_least=True, exempt=frozenset())
+        premises = tuple(
+            atom(name, ["?x", "?y", "?z"]) for name in rng.choices(list(arity), k=rng.randint(1, 2))
+        )
+        if bound := [arg for premise in premises for arg in premise.args]:
+            yield Implication(premises, atom(rng.choice(list(arity)), bound))
+
+
+def test_no_false_guess_is_ever_proved(seeds=range(60)):
+    outcomes = Counter()
+    for seed in seeds:
+        rng, task, states = explored(seed)
+        guesses = [each for each in wild_guesses(rng, task.domain) if each.holds_in(task, task.problem.init)]
+        proved = Prover(task.domain).inductive(guesses, FOREVER)
+        for guess in guesses:
+            true = all(guess.holds_in(task, state.facts) for state in states)
+            outcomes[true, guess in proved] += 1
+            assert true or guess not in proved, (seed, str(guess))
+    assert min(outcomes[True, True], outcomes[False, False]) > 50

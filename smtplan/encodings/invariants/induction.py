@@ -12,11 +12,11 @@ from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from smtplan.encodings.invariants.kinds import Acyclic, Group, Implication, Invariant, Signature
-from smtplan.encodings.invariants.step import LiftedStep, Vocabulary, application
+from smtplan.encodings.invariants.step import LiftedStep, Vocabulary, application, signed
 from smtplan.pddl.formulas import Atom, Binding, Parameter
 from smtplan.pddl.model import Action
 from smtplan.solver.certificate import Obligation
-from smtplan.solver.smtlib import TRUE, Term, conjunction, disjunction, equality, implication
+from smtplan.solver.smtlib import TRUE, Term, conjunction, equality, implication
 
 _Mention: TypeAlias = tuple[Term, ...]  # a predicate's name, then terms
 
@@ -180,25 +180,18 @@ def _exclusive(
         for mention in mentions[member.name]:
             key = [mention[place] for place in places]
             others = [term for place, term in enumerate(mention) if place and place not in places]
-            binding = {parameter.name: term for parameter, term in zip(group.parameters, key, strict=True)}
-            premises = [
-                _atom(step, mention),
-                *(
-                    step.vocabulary.is_a(binding[p.name], p.types)
-                    for p in group.parameters
-                    if p.types != ("object",)
-                ),
-                *(_atom(step, test.ground(binding)) for test in group.guard),
-                *(equality(binding[name], term) for name, term in only.items()),
+            which = [
+                signed(application(flag, key), bool(number >> bit & 1)) for bit, flag in enumerate(flags)
             ]
-            chosen = [
-                *(
-                    application(f, key) if number >> i & 1 else f"(not {application(f, key)})"
-                    for i, f in enumerate(flags)
-                ),
-                *(
-                    f"(= {application(value, key)} {term})"
-                    for value, term in zip(values, others, strict=False)
-                ),
-            ]
-            yield disjunction((f"(not {conjunction(premises)})", conjunction(chosen)))
+            what = map(equality, [application(value, key) for value in values], others)
+            counted = conjunction((_atom(step, mention), *_in_scope(step, group, key, only)))
+            yield implication(counted, conjunction((*which, *what)))
+
+
+def _in_scope(step: LiftedStep, group: Group, key: Sequence[Term], only: Binding) -> Iterator[Term]:
+    """That the group has an instance with this key, and that it is the `only` one if there is such."""
+    binding = {parameter.name: term for parameter, term in zip(group.parameters, key, strict=True)}
+    typed = [parameter for parameter in group.parameters if parameter.types != ("object",)]
+    yield from (step.vocabulary.is_a(binding[parameter.name], parameter.types) for parameter in typed)
+    yield from (_atom(step, test.ground(binding)) for test in group.guard)
+    yield from (equality(binding[name], term) for name, term in only.items())

@@ -123,9 +123,9 @@ class LiftedStep:
                 quantify = self._every if isinstance(condition, Forall) == positive else self._some
                 return quantify(variables, binding, lambda b: self._translate(body, b, positive, atom))
             case Equal(left, right):
-                return _signed(equality(*self._terms((left, right), binding)), positive)
+                return signed(equality(*self._terms((left, right), binding)), positive)
             case Compare():
-                return _signed(self._comparison(condition, binding), positive)
+                return signed(self._comparison(condition, binding), positive)
         raise TypeError(f"{condition} is about a run, not a state")
 
     def _terms(self, names: Iterable[str], binding: Binding) -> list[Term]:
@@ -166,7 +166,7 @@ class LiftedStep:
     def _was(self, name: str, args: list[Term], positive: bool) -> Term:
         if positive:
             self.mentioned[name, *args] = None
-        term = _signed(application(self.vocabulary.predicates[name], args), positive)
+        term = signed(application(self.vocabulary.predicates[name], args), positive)
         if name in self.vocabulary.domain.derived and self._depth < _UNFOLDINGS and self._afford():
             self._depth += 1
             term = conjunction((term, self._definition(name, args, positive)))
@@ -180,7 +180,7 @@ class LiftedStep:
             if not positive and any(isinstance(part, Compare) for part in walk(axiom.body)):
                 continue  # the body may be undefined instead of false
             binding = {parameter.name: arg for parameter, arg in zip(axiom.parameters, args, strict=True)}
-            parts = (_signed(self._typed(axiom.parameters, binding), positive),)
+            parts = (signed(self._typed(axiom.parameters, binding), positive),)
             join = conjunction if positive else disjunction
             cases.append(join((*parts, self.before(axiom.body, binding, positive))))
         return disjunction(cases) if positive else conjunction(cases)
@@ -220,5 +220,5 @@ def application(symbol: str, args: Sequence[Term]) -> Term:
     return f"({symbol} {' '.join(args)})" if args else symbol
 
 
-def _signed(term: Term, positive: bool) -> Term:
+def signed(term: Term, positive: bool) -> Term:
     return term if positive else negation(term)
