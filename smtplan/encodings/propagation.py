@@ -42,14 +42,15 @@ class Propagation:
         self.owners: dict[Instance, Fact] = {}  # the true member, where there is at most one
         self.unmet = dict.fromkeys(theory.demands())
         self._premises = FactIndex()
-        self._edges: dict[tuple[str, str], tuple[Fact, ...]] = {}
+        self._edges: dict[tuple[str, str], tuple[Fact, ...]] = {}  # of each acyclic predicate, by source
+        self._entered: set[tuple[str, str]] = set()
         for fact in theory.lasting_facts():
             self.assume((fact, True), ((fact, True),))
 
     def fork(self) -> Propagation:
         other = copy(self)
         other.true, other.false, other.owners = dict(self.true), dict(self.false), dict(self.owners)
-        other.unmet, other._edges = dict(self.unmet), dict(self._edges)
+        other.unmet, other._edges, other._entered = dict(self.unmet), dict(self._edges), set(self._entered)
         other._premises = FactIndex(fact for fact in self.true if fact[0] in self.theory.joined)
         return other
 
@@ -145,7 +146,7 @@ class Propagation:
                 return (fact, False), (owner, False)
         if self.theory.constant(fact) is False:
             return ((fact, False),)
-        if fact[0] in self.theory.acyclic and (path := self._path(fact[0], fact[2], fact[1])) is not None:
+        if fact[0] in self.theory.acyclic and (path := self._way_back(fact)) is not None:
             return _implication([fact, *path], None)
         return None
 
@@ -166,6 +167,7 @@ class Propagation:
                 self.owners[instance] = fact
         if fact[0] in theory.acyclic:
             self._edges[fact[0], fact[1]] = (*self._edges.get((fact[0], fact[1]), ()), fact)
+            self._entered.add((fact[0], fact[2]))
         if fact[0] in theory.joined:
             self._premises.add(fact)
         return [
@@ -173,8 +175,11 @@ class Propagation:
             for premises, conclusion in theory.consequences(fact, self._premises)
         ]
 
-    def _path(self, predicate: str, source: str, target: str) -> list[Fact] | None:
-        """True facts that lead from one object to another."""
+    def _way_back(self, fact: Fact) -> list[Fact] | None:
+        """True facts with which this one would close a cycle."""
+        predicate, target, source = fact
+        if source != target and (predicate, target) not in self._entered:
+            return None
         entered: dict[str, Fact | None] = {source: None}
         pending = [source]
         while pending and target not in entered:

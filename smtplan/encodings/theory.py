@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from functools import lru_cache
 from itertools import product
 from typing import TypeAlias
 
 from smtplan.encodings.invariants.kinds import ANY, Acyclic, Group, Implication, Invariant, Key, Signature
 from smtplan.pddl.formulas import Atom, Binding, Equal, Fact, Not
 from smtplan.pddl.matching import FactIndex
-from smtplan.pddl.model import Task
+from smtplan.pddl.model import Domain, Task
 
 Instance: TypeAlias = tuple[int, Key]  # of a group, which is given by its number
 
@@ -25,8 +26,7 @@ class Theory:
         self._ranges: defaultdict[str, dict[int, dict[str, None]]] = defaultdict(dict)
         self._instances: dict[Fact, list[Instance]] = {}
         self._admitted: dict[Instance, bool] = {}
-        effects = [effect for action in task.domain.actions.values() for effect in action.effects]
-        self._can_become = {(effect.atom.name, effect.adds) for effect in effects}
+        self._effects = _effects(task.domain)
         for invariant in invariants:
             if isinstance(invariant, Signature):
                 for place, parameter in enumerate(invariant.parameters, 1):
@@ -59,7 +59,7 @@ class Theory:
         if fact[0] in self.task.domain.derived:
             return None
         initially = fact in self.task.problem.init
-        if (fact[0], not initially) not in self._can_become:
+        if not self._can_become(fact, not initially):
             return initially
         for place, objects in self._ranges[fact[0]].items():
             if fact[place] not in objects:
@@ -68,7 +68,14 @@ class Theory:
 
     def lasting_facts(self) -> list[Fact]:
         """The initial facts that no action can delete."""
-        return sorted([fact for fact in self.task.problem.init if (fact[0], False) not in self._can_become])
+        return sorted([fact for fact in self.task.problem.init if not self._can_become(fact, False)])
+
+    def _can_become(self, fact: Fact, value: bool) -> bool:
+        is_a = self.task.is_a
+        return any(
+            not limits or all(is_a(fact[place], types) for place, types in limits)
+            for limits in self._effects.get((fact[0], value), ())
+        )
 
     def instances(self, fact: Fact) -> list[Instance]:
         """Those that the fact belongs to. It may hold variables where they make no difference."""
@@ -109,6 +116,20 @@ class Theory:
                         yield premises, conclusion.ground(binding)
                     case Not(Equal(left, right)) if binding[left] == binding[right]:
                         yield premises, None
+
+
+@lru_cache(maxsize=64)
+def _effects(domain: Domain) -> Mapping[tuple[str, bool], Set[tuple[tuple[int, tuple[str, ...]], ...]]]:
+    """For the effects on each predicate and sign, the types that their variables allow at each place."""
+    found = defaultdict(set)
+    for action in domain.actions.values():
+        for effect in action.effects:
+            types = {each.name: each.types for each in (*action.parameters, *effect.variables)}
+            allowed = [(place, types.get(arg, ("object",))) for place, arg in enumerate(effect.atom.args, 1)]
+            found[effect.atom.name, effect.adds].add(
+                tuple(each for each in allowed if each[1] != ("object",))
+            )
+    return dict(found)
 
 
 def _matches(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from smtplan.equivalence.deciding import Comparison
+from smtplan.equivalence.comparison import Comparison
+from smtplan.equivalence.deciding import decide
 from smtplan.equivalence.explaining import explain, explain_unknown, solvability
 from smtplan.equivalence.finding import Argument, Finding
 from smtplan.equivalence.result import ROLES, Equivalence, Only, Question
@@ -64,7 +65,7 @@ def compare(
 ) -> tuple[Comparison, Finding | None, Equivalence]:
     comparison = Comparison(a, b, question, deadline)
     try:
-        finding = comparison.decide()
+        finding = decide(comparison)
         if question.only == "goal" and finding.argument is Argument.STARTS:
             comparison, found, result = compare(a, with_goal_of(a, b), question, deadline)
             return comparison, found, replace(result, _goal_moved=True)

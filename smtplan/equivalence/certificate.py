@@ -10,7 +10,7 @@ from smtplan.encodings.colouring import Structure, inverse
 from smtplan.encodings.entailment import counterexample_script, propagated
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence, refutation
-from smtplan.equivalence.deciding import Comparison
+from smtplan.equivalence.comparison import Comparison
 from smtplan.equivalence.enumeration import Listing, compare_listings
 from smtplan.equivalence.exclusion import Bounds, remaining, scenery, telling
 from smtplan.equivalence.finding import Argument, Finding

@@ -8,10 +8,9 @@ from typing import Any
 
 from smtplan.encodings.colouring import inverse, value_facts
 from smtplan.equivalence.alignment import align
-from smtplan.equivalence.deciding import Comparison
+from smtplan.equivalence.comparison import Comparison
 from smtplan.equivalence.finding import Argument, Finding
 from smtplan.equivalence.goal_states import Effort, GoalStates
-from smtplan.equivalence.matching import complete
 from smtplan.equivalence.result import ROLES, Equivalence, Role, Stated, Witness
 from smtplan.equivalence.shapes import goals_under, normal
 from smtplan.equivalence.starts import differences, written
@@ -113,7 +112,7 @@ def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) 
     for side in comparison.sides:
         side.work(Effort.LIFTED, deadline)
     with suppress(Undecided):
-        mapping = _close_mapping(comparison, deadline) or mapping
+        mapping = comparison.close_mapping(deadline)
     goals = goals_under(comparison.a.task, comparison.b.task, mapping)
     if finding.listings:
         covered = _consult_listings(comparison, finding, mapping)
@@ -133,20 +132,6 @@ def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) 
         mapping=mapping,
         witness=min(witnesses, key=lambda each: len(each.plan)),
         weaker="b" if covered[0] else "a" if covered[1] else None,
-    )
-
-
-def _close_mapping(comparison: Comparison, deadline: Deadline) -> dict[str, str] | None:
-    """One that keeps the initial state, and as much of the goals as is easy to find."""
-    a, b = (
-        start.with_facts("goal", side.certain())
-        for start, side in zip(comparison.starts, comparison.sides, strict=True)
-    )
-    close = align(a, b, deadline)
-    return (
-        close
-        if comparison.starts[0].maps_to(comparison.starts[1], close)
-        else complete(*comparison.starts, close, deadline)
     )
 
 

@@ -6,13 +6,13 @@ reached. The facts true in every goal state include the first and lie within eac
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import IntEnum
-from functools import cached_property
+from math import inf
+from typing import Any, Generic, TypeAlias, TypeVar
 from typing import Literal as OneOf
-from typing import TypeAlias
 
 from smtplan.encodings.entailment import counterexample_script, propagated
 from smtplan.encodings.expansion import expanded
@@ -36,6 +36,8 @@ from smtplan.solver.session import session
 
 Proof: TypeAlias = OneOf["logic", "propagation", "search"] | Refutation
 
+_Value = TypeVar("_Value")
+
 _BRIEF_SEARCH = 300_000  # in the units of `Search.work`
 
 
@@ -43,6 +45,17 @@ class Effort(IntEnum):
     LIFTED = 0  # invariants of the domain, and steering
     GROUND = 1  # also invariants of the problem, and brief forward searches
     THOROUGH = 2  # searches as long as time allows
+
+
+class _once(Generic[_Value]):
+    """Like `cached_property`, whose lock in Python 3.11 would make one thread wait out another's work."""
+
+    def __init__(self, compute: Callable[[Any], _Value]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type) -> _Value:
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
 
 
 class GoalStates:
@@ -55,7 +68,9 @@ class GoalStates:
         self.proofs: dict[Condition, Proof] = {}  # of conditions that hold in every goal state
         self._candidates: dict[Condition, frozenset[Fact]] = {}
         self._stubborn: set[Condition] = set()
+        self._ground: GroundTask | None = None
         self._pairs: Pairs | None = None
+        self._origin: Reached | None = None  # a state that is likely to be near goal states
 
     def work(self, effort: Effort, deadline: Deadline) -> None:
         """Go on with this effort, until this deadline. What was left open is tried again."""
@@ -66,34 +81,34 @@ class GoalStates:
             if self._pairs is None:
                 self._candidates.clear()
                 with suppress(Undecided):
-                    self._pairs = Pairs(self.ground, deadline.sooner(deadline.remaining / 3))
+                    self._pairs = Pairs(self.grounded(deadline), deadline.sooner(deadline.remaining / 3))
 
     def towards(self, task: Task) -> GoalStates:
         """The goal states of the same problem with another goal."""
         other = GoalStates(task, self.deadline)
-        other.invariants, other.effort, other._pairs = self.invariants, self.effort, self._pairs
-        if self._pairs:
-            other.ground = self.ground
+        other.invariants, other.effort = self.invariants, self.effort
+        other._ground, other._pairs = self._ground, self._pairs
         return other
 
-    @cached_property
+    def grounded(self, deadline: Deadline) -> GroundTask:
+        if self._ground is None:
+            self._ground = GroundTask(self.task, deadline)
+        return self._ground
+
+    @_once
     def invariants(self) -> tuple[Invariant, ...]:
         return task_invariants(self.task, self._last_moment.sooner(self._last_moment.remaining / 2))
 
-    @cached_property
+    @_once
     def _forced(self) -> Propagation:
         return propagated(self.task, self.goal, self.invariants, self._last_moment)
 
-    @cached_property
+    @_once
     def known(self) -> Propagation:
         """What propagation forces, and later also the facts that were proved by other means."""
         return self._forced
 
-    @cached_property
-    def ground(self) -> GroundTask:
-        return GroundTask(self.task, self.deadline)
-
-    @cached_property
+    @_once
     def expanded(self) -> Condition:
         return expanded(self.task, self.goal, self.deadline)
 
@@ -190,20 +205,34 @@ class GoalStates:
 
     def add(self, reached: Reached) -> None:
         self.reached.append(reached)
+        self._origin = reached
         facts = frozenset(reached.state.facts)
         self.common = facts if self.common is None else self.common & facts
 
+    def borrow(self, steps: Sequence[Step]) -> None:
+        """Take a plan of a like problem as a place to search from. It may even reach a goal state."""
+        if reached := Reached.start(self.task).then(steps, self.deadline):
+            self._origin = reached
+            self._stubborn.clear()
+            if reached.solves():
+                self.add(reached)
+
     def _settle(self, doubts: Sequence[Fact]) -> bool:
-        """Take the facts one by one, until one is false in some goal state."""
-        progress = False
+        """Prove what can be proved of these facts, or else find a goal state that lacks one."""
+        before = len(self.known.true)
         for fact in doubts:
-            verdict = self.probe(atom_of(fact)) if fact not in self.known.true else None
-            if verdict is False:
-                return True
+            if fact not in self.known.true and self.entails(atom_of(fact)):
+                self.known = self.known.given([(fact, True)])
+        if len(self.known.true) > before:
+            return True
+        for fact in doubts:
+            verdict = self.probe(atom_of(fact))
             if verdict:
                 self.known = self.known.given([(fact, True)])
-                progress = True
-        return progress
+            # One fact that steering cannot settle suggests that the others will take more effort too.
+            if verdict is not None or self.effort == Effort.LIFTED:
+                return verdict is not None
+        return False
 
     def _stated(self) -> list[Literal]:
         return [each for each in literals(self.expanded) if each[0][0] not in self.task.domain.derived]
@@ -220,29 +249,40 @@ class GoalStates:
         known = self.known.given(target)
         if known.conflict is not None:
             return False
-        for origin in [*self.reached[-1:], Reached.start(self.task)]:
+        for origin in filter(None, (self._origin, Reached.start(self.task))):
             steps = steer_to(origin.state, target, known, unwanted, self.deadline)
             if steps is not None and self._accept(origin, steps, avoided):
                 return True
         return False
 
     def _search(self, conclusion: Condition) -> None:
+        """Forward, for a goal state in which the conclusion fails. Seeing every state proves it instead."""
+        start, task = Reached.start(self.task), self.task
+        if self._origin and not task.rules and self._forward(self._origin, conclusion, _BRIEF_SEARCH // 2):
+            return
+        outcome = self._forward(start, conclusion, _BRIEF_SEARCH)
+        if outcome is None and self.effort == Effort.THOROUGH:
+            goal = counterexamples(task, conclusion).problem.goal
+            steps = downward_plan(task, goal, self.deadline.sooner(self.deadline.remaining / 2))
+            outcome = (steps is not None and self._accept(start, steps, conclusion)) or self._forward(
+                start, conclusion, inf
+            )
+        if outcome is False and exhaustion_proves(task, conclusion):
+            self.proofs[conclusion] = "search"
+
+    def _forward(self, origin: Reached, conclusion: Condition, work: float) -> bool | None:
+        """True if a counterexample was reached, False if there is none beyond the origin, else None."""
         goal = counterexamples(self.task, conclusion).problem.goal
-        if self.effort == Effort.THOROUGH:
-            steps = downward_plan(self.task, goal, self.deadline.sooner(self.deadline.remaining / 2))
-            if steps is not None and self._accept(Reached.start(self.task), steps, conclusion):
-                return
-        search = Greedy(
-            StateSpace(self.ground, self.deadline, goal=goal, rules=self.task.rules), self.deadline
+        space = StateSpace(
+            self.grounded(self.deadline), self.deadline, start=origin.state, goal=goal, rules=self.task.rules
         )
+        search = Greedy(space, self.deadline)
         for position in search:
             if position.is_goal():
-                self._accept(Reached.start(self.task), search.plan_to(position.node), conclusion)
-                return
-            if self.effort < Effort.THOROUGH and search.work > _BRIEF_SEARCH:
-                return
-        if exhaustion_proves(self.task, conclusion):
-            self.proofs[conclusion] = "search"
+                return self._accept(origin, search.plan_to(position.node), conclusion) or None
+            if search.work > work:
+                return None
+        return False
 
     def _accept(self, origin: Reached, steps: Sequence[Step], avoided: Condition) -> bool:
         reached = origin.then(steps, self.deadline)

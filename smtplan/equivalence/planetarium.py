@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from smtplan.equivalence.deciding import Comparison
+from smtplan.equivalence.comparison import Comparison
+from smtplan.equivalence.deciding import decide
 from smtplan.equivalence.result import Question
 from smtplan.equivalence.single import solvable
 from smtplan.pddl.diagnostics import InputError
@@ -53,7 +54,7 @@ def evaluate(
     comparison = Comparison(source, target, Question(placeholder=bool(is_placeholder)), deadline)
     same = None
     with suppress(Undecided):
-        same = comparison.decide().verdict
+        same = decide(comparison).verdict
     if not check_solveable:
         return True, False, same
     try:

@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from smtplan.encodings.propagation import Literal
-from smtplan.pddl.formulas import And, Atom, Binding, Condition, Equal, Fact, Not, Parameter, conjuncts
+from smtplan.encodings.propagation import Literal, literals
+from smtplan.encodings.theory import Theory
+from smtplan.pddl.formulas import (
+    TRUE,
+    And,
+    Atom,
+    Binding,
+    Condition,
+    Equal,
+    Fact,
+    Not,
+    Parameter,
+    conjuncts,
+    substitute,
+)
 from smtplan.pddl.interpreter import State
-from smtplan.pddl.matching import FactIndex
-from smtplan.pddl.model import Action, Domain
+from smtplan.pddl.model import Action, Domain, Effect
+from smtplan.pddl.steps import Step
+from smtplan.planning.walk import Walk
 from smtplan.solver.budget import Deadline
 
 _FEW = 12  # a literal with no more ways than this has them all listed, once
@@ -25,9 +39,10 @@ class Schema(NamedTuple):
     action: Action
     effect: Atom
     variables: Mapping[str, Parameter]
-    needs: tuple[tuple[Atom, bool], ...]  # on predicates that change
-    tests: tuple[Condition, ...]  # static literals and equalities
-    joined: tuple[Atom, ...]  # the positive atoms among both
+    needs: Sequence[tuple[Atom, bool]]  # on predicates that change
+    tests: Sequence[Condition]  # static literals and equalities
+    joined: Sequence[Atom]  # the positive atoms among both
+    certain: Sequence[Effect]  # the action's unconditional effects
 
 
 class Way(NamedTuple):
@@ -35,11 +50,41 @@ class Way(NamedTuple):
     binding: Binding
     needs: list[Literal]
 
-    def undoes(self) -> list[Literal]:
+    @property
+    def step(self) -> Step:
+        action = self.schema.action
+        return Step(action.name, [self.binding[parameter.name] for parameter in action.parameters])
+
+    def place(self, need: Literal) -> tuple[str, int]:
+        """Names a need in a way that holds for every step of the action."""
+        return self.schema.action.name, self.needs.index(need)
+
+    def undoes(self) -> set[Literal]:
         """The literals that it is sure to make false."""
-        effects = [e for e in self.schema.action.effects if not e.variables and e.condition == And(())]
-        made = [(effect.atom.ground(self.binding), effect.adds) for effect in effects]
-        return [(fact, not adds) for fact, adds in made if adds or (fact, True) not in made]
+        made = {(effect.atom.ground(self.binding), effect.adds) for effect in self.schema.certain}
+        return {(fact, not adds) for fact, adds in made if adds or (fact, True) not in made}
+
+    def guards(self, state: State, kept: Collection[Literal]) -> list[Literal]:
+        """Further needs, each of which stops a conditional effect from undoing a kept literal here."""
+        action, found = self.schema.action, []
+        for effect in action.effects if action.has_conditional_effects else ():
+            outer = action.bind(self.step.args)
+            for binding in state.task.bindings(effect.variables, outer):
+                if (effect.atom.ground(binding), not effect.adds) in kept and state.holds(
+                    effect.condition, binding
+                ):
+                    causes = literals(substitute(effect.condition, binding))
+                    free = [
+                        each
+                        for each in causes
+                        if each not in self.needs and _changes(state.task.domain, each[0][0])
+                    ]
+                    found += [(fact, not value) for fact, value in free[:1]]
+        return found
+
+
+def _changes(domain: Domain, predicate: str) -> bool:
+    return predicate not in domain.static_predicates and predicate not in domain.derived
 
 
 @lru_cache(maxsize=64)
@@ -48,38 +93,43 @@ def schemas(domain: Domain) -> Mapping[tuple[str, bool], Sequence[Schema]]:
     found = defaultdict(list)
     for action in sorted(domain.actions.values(), key=lambda a: sum(not e.adds for e in a.effects)):
         for effect in action.effects:
-            needs, tests, joined = [], [], []
-            for part in conjuncts(And((action.precondition, effect.condition))):
-                inner = part.operand if isinstance(part, Not) else part
-                if isinstance(inner, Equal) or (
-                    isinstance(inner, Atom) and inner.name in domain.static_predicates
-                ):
-                    tests.append(part)
-                elif isinstance(inner, Atom) and inner.name not in domain.derived:
-                    needs.append((inner, inner is part))
-                if isinstance(part, Atom) and part.name not in domain.derived:
-                    joined.append(part)
-            variables = {each.name: each for each in (*action.parameters, *effect.variables)}
-            schema = Schema(action, effect.atom, variables, tuple(needs), tuple(tests), tuple(joined))
-            found[effect.atom.name, effect.adds].append(schema)
+            found[effect.atom.name, effect.adds].append(_schema(domain, action, effect))
     return dict(found)
 
 
-class Regression:
-    """Ways to achieve literals in a state whose facts change in place. Each new fact must be `note`d."""
+def _schema(domain: Domain, action: Action, effect: Effect) -> Schema:
+    needs: list[tuple[Atom, bool]] = []
+    tests: list[Condition] = []
+    parts = conjuncts(And((action.precondition, effect.condition)))
+    for part in parts:
+        inner = part.operand if isinstance(part, Not) else part
+        if isinstance(inner, Atom) and _changes(domain, inner.name):
+            needs.append((inner, inner is part))
+        elif isinstance(inner, Equal) or (isinstance(inner, Atom) and inner.name not in domain.derived):
+            tests.append(part)
+    return Schema(
+        action,
+        effect.atom,
+        {each.name: each for each in (*action.parameters, *effect.variables)},
+        needs,
+        tests,
+        [part for part in parts if isinstance(part, Atom) and part.name not in domain.derived],
+        [each for each in action.effects if not each.variables and each.condition == TRUE],
+    )
 
-    def __init__(self, state: State, deadline: Deadline) -> None:
-        self._state, self._task, self._deadline = state, state.task, deadline
-        self._schemas = schemas(state.task.domain)
-        self._noted = set(state.facts)
-        self._index = FactIndex(sorted(state.facts))  # of all facts that were ever true
+
+class Regression:
+    """Ways to achieve literals, from wherever a walk has got to."""
+
+    def __init__(self, walk: Walk, theory: Theory, deadline: Deadline) -> None:
+        self._walk, self._task, self._theory, self._deadline = walk, walk.task, theory, deadline
+        self._static = State.initial(walk.task)
+        self._schemas = schemas(walk.task.domain)
         self._listed: dict[Literal, list[Way]] = {}
         self._many: set[tuple[str, bool]] = set()
 
-    def note(self, fact: Fact) -> None:
-        if fact not in self._noted:
-            self._noted.add(fact)
-            self._index.add(fact)
+    def has_way(self, literal: Literal) -> bool:
+        return any(self._ways(literal, every=True))
 
     def ways(self, literal: Literal, every: bool) -> Iterator[Way]:
         """All of them, or else a few whose parameters the current state suggests."""
@@ -100,20 +150,34 @@ class Regression:
             for binding in islice(
                 self._bindings(schema, start, schema.joined, every), None if every else _LIKELY
             ):
-                yield Way(schema, binding, [(atom.ground(binding), value) for atom, value in schema.needs])
+                needs = [(atom.ground(binding), value) for atom, value in schema.needs]
+                if len(set(binding.values())) == len(binding) or not self._clash(needs):
+                    yield Way(schema, binding, needs)
+
+    def _clash(self, needs: Sequence[Literal]) -> bool:
+        """Two parameters that are the same object can ask for facts that exclude each other."""
+        theory = self._theory
+        groups = [
+            i
+            for fact, value in set(needs)
+            if value
+            for i in theory.instances(fact)
+            if theory.groups[i[0]].at_most
+        ]
+        return len(set(groups)) < len(groups)
 
     def _bindings(
         self, schema: Schema, binding: Binding, atoms: Sequence[Atom], every: bool
     ) -> Iterator[Binding]:
         """Static atoms must match. Others bind what they can, and are left to be achieved otherwise."""
         if len(binding) == len(schema.variables):
-            if all(self._state.holds(test, binding) for test in schema.tests):
+            if all(self._static.holds(test, binding) for test in schema.tests):
                 yield binding
             return
         self._deadline.check()
         static = self._task.domain.static_predicates
         loose = [
-            (self._index.like(atom.ground(binding)), atom)
+            (self._walk.index.like(atom.ground(binding)), atom)
             for atom in atoms
             if not (every and atom.name not in static)
             and any(a[0] == "?" and a not in binding for a in atom.args)
@@ -128,7 +192,7 @@ class Regression:
         rest, matched = [other for _, other in loose if other is not atom], False
         for fact in reversed(facts):
             if (
-                fact in self._state.facts
+                fact in self._walk.facts
                 and (more := self._unify(schema, atom.args, fact, binding)) is not None
             ):
                 for full in self._bindings(schema, more, rest, every):

@@ -1,26 +1,29 @@
 """Means-ends search: achieve literals one after another, each by working back from it to the current state.
 
-It grounds nothing and never backtracks far, so it is fast where it works, and failure proves nothing.
+It grounds nothing and backtracks little, so it is fast where it works, and failure proves nothing.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, islice
 
 from smtplan.encodings.propagation import Literal
-from smtplan.pddl.formulas import Fact
-from smtplan.pddl.interpreter import Inapplicable, State
+from smtplan.encodings.theory import Theory
+from smtplan.pddl.interpreter import State
 from smtplan.pddl.steps import Step
 from smtplan.planning.regression import Regression, Way
+from smtplan.planning.walk import Walk
 from smtplan.solver.budget import Deadline
 
 _RESTARTS = 3
 _PASSES = 4
-_WORK = 400  # ways looked at, for each object and each literal to achieve
+_SETBACKS = 12  # on the way to one literal of the agenda
+_FORESIGHT = 8  # how many of the aims in hand a step tries not to harm
+_WORK = 500  # ways looked at, for each object and each literal of the agenda
 
 
 class _Exhausted(Exception):
@@ -28,161 +31,127 @@ class _Exhausted(Exception):
 
 
 def steer(
-    start: State, agenda: Sequence[Literal], optional: Collection[Literal], deadline: Deadline
+    start: State, agenda: Sequence[Literal], optional: Collection[Literal], theory: Theory, deadline: Deadline
 ) -> list[Step] | None:
     """Steps to a state in which all literals of the agenda hold, except perhaps the optional ones."""
-    work = _WORK * (len(agenda) + len(start.task.objects))
+    steering = _Steering(Walk(start), theory, _WORK * (len(agenda) + len(start.task.objects)), deadline)
     for _ in range(_RESTARTS):
-        steering = _Steering(start, agenda, optional, work, deadline)
         try:
-            missed = steering.run()
+            missed = steering.run(agenda, optional)
         except _Exhausted:
             return None
         if not missed:
-            return steering.plan()
+            return steering.walk.plan()
         if set(agenda[: len(missed)]) == set(missed):
             return None
-        # Something that cannot be undone came too early.
-        agenda, work = list(dict.fromkeys([*missed, *agenda])), steering.work
+        # Perhaps something that cannot be undone came too early.
+        agenda = list(dict.fromkeys([*missed, *agenda]))
     return None
 
 
 @dataclass(slots=True)
 class _Aim:
-    """A literal being achieved in a chosen way."""
+    """A literal to be achieved in a chosen way."""
 
     literal: Literal
     way: Way
-    unmet: list[Literal]  # when it was last looked at
+    unmet: list[Literal]  # when it was last looked at; the first is being worked on
+    since: int = 0  # the length of the walk when it was taken up
     tries: int = 0
 
 
 class _Steering:
-    def __init__(
-        self,
-        start: State,
-        agenda: Sequence[Literal],
-        optional: Collection[Literal],
-        work: int,
-        deadline: Deadline,
-    ) -> None:
-        self._task, self._values, self._facts = start.task, dict(start.values), set(start.facts)
-        self._agenda, self._optional, self.work, self._deadline = agenda, optional, work, deadline
-        self._state = State(self._task, self._facts, self._values)
-        self._regression = Regression(self._state, deadline)
-        self._trail: list[tuple[Step, set[Fact]]] = []  # with the facts that each step flipped
-        self._wanted: Counter[Literal] = Counter()
-        self._urgency: Counter[tuple[str, int]] = Counter()
-        self._fragile = {
-            literal
-            for literal in agenda
-            if self._holds(literal)
-            and next(self._regression.ways(literal, every=False), None) is None
-            and next(self._regression.ways(literal, every=True), None) is None
-        }
+    def __init__(self, walk: Walk, theory: Theory, work: int, deadline: Deadline) -> None:
+        self.walk, self._work, self._deadline = walk, work, deadline
+        self._regression = Regression(walk, theory, deadline)
+        self._aims: dict[Literal, _Aim] = {}  # each serves the one before it
+        self._planned: dict[Literal, _Aim] = {}
+        self._banned: set[Step] = set()
+        self._settled: set[Literal] = set()
+        self._fragile: set[Literal] = set()  # of the agenda: they hold, and no step could bring them back
+        self._urgency: Counter[tuple[str, int]] = Counter()  # of each need of each action
 
-    def run(self) -> list[Literal]:
+    def run(self, agenda: Sequence[Literal], optional: Collection[Literal]) -> list[Literal]:
         """Goes through the agenda until nothing is undone any more. Gives the literals that it missed."""
-        required = [literal for literal in self._agenda if literal not in self._optional]
+        self.walk.back_to(0)
+        holds = self.walk.holds
+        self._settled.clear()
+        self._fragile = {
+            literal for literal in agenda if holds(literal) and not self._regression.has_way(literal)
+        }
+        required = [literal for literal in agenda if literal not in optional]
         for number in range(_PASSES):
-            failed = [
-                literal for literal in (required if number else self._agenda) if not self._settle(literal)
-            ]
-            missed = [literal for literal in required if not self._holds(literal)]
-            if not missed or set(missed) <= set(failed):
+            failed = [literal for literal in (required if number else agenda) if not self._settle(literal)]
+            missed = [literal for literal in required if not holds(literal)]
+            if set(missed) <= set(failed):
                 break
         return missed
 
-    def plan(self) -> list[Step]:
-        """The steps taken, without detours that came back to an earlier state."""
-        if self._task.domain.functions.keys() - self._task.domain.static_functions - {"total-cost"}:
-            return [step for step, _ in self._trail]
-        steps: dict[int, Step | None] = {0: None}  # by a hash of the state that each leads to
-        state = 0
-        for step, flipped in self._trail:
-            for fact in flipped:
-                state ^= hash(fact)
-            while state in steps and next(reversed(steps)) != state:
-                steps.popitem()
-            steps.setdefault(state, step)
-        return [step for step in steps.values() if step is not None]
-
-    def _holds(self, literal: Literal) -> bool:
-        return (literal[0] in self._facts) == literal[1]
-
-    def _settle(self, literal: Literal) -> bool:
-        if not self._holds(literal):
-            length, values = len(self._trail), dict(self._values)
-            if not self._achieve(literal):
-                while len(self._trail) > length:
-                    self._facts ^= self._trail.pop()[1]
-                self._values |= values
+    def _settle(self, goal: Literal) -> bool:
+        since, setbacks = len(self.walk), 0
+        for table in (self._aims, self._planned, self._banned):
+            table.clear()
+        while not self.walk.holds(goal):
+            if self._advance(goal):
+                continue
+            setbacks += 1
+            if not self._aims or setbacks > _SETBACKS:
+                self.walk.back_to(since)
                 return False
-        self._wanted[literal] += 1
+            self._retreat()
+        self._settled.add(goal)
         return True
 
-    def _achieve(self, literal: Literal) -> bool:
-        aims: dict[Literal, _Aim] = {}
-        chosen: dict[Literal, _Aim] = {}
-        try:
-            while self._take_up(literal, aims, chosen):
-                while aims and (need := self._next_need(aims)) is None:
-                    pass
-                if not aims:
-                    return True
-                assert need is not None
-                literal = need
-        except Inapplicable:
-            pass
-        for aim in aims.values():
-            self._wanted.subtract(aim.way.needs)
-        return False
-
-    def _take_up(self, literal: Literal, aims: dict[Literal, _Aim], chosen: dict[Literal, _Aim]) -> bool:
-        if literal in aims:
-            return False
-        aim = chosen.pop(literal, None)
-        if aim is None or any(not self._holds(need) and need not in aim.unmet for need in aim.way.needs):
-            found = self._work_back(literal, aims, every=False) or self._work_back(literal, aims, every=True)
-            if not found:
+    def _advance(self, goal: Literal) -> bool:
+        """Take up what the innermost aim lacks, or else take its step. False if that is impossible."""
+        if not self._aims:
+            return self._take_up(goal)
+        aim = next(reversed(self._aims.values()))
+        if not self.walk.holds(aim.literal):
+            unmet = [need for need in aim.way.needs if not self.walk.holds(need)]
+            if unmet:
+                return aim.tries <= 2 * len(aim.way.needs) and self._take_up(self._most_urgent(aim, unmet))
+            if guards := aim.way.guards(self.walk.state, self._settled):
+                aim.way = aim.way._replace(needs=[*aim.way.needs, *guards])
+                return True
+            if not self.walk.take(aim.way.step) or not self.walk.holds(aim.literal):
                 return False
-            chosen.update(found)
-            aim = chosen.pop(literal)
-        aims[literal] = aim
-        self._wanted.update(aim.way.needs)
+        del self._aims[aim.literal]
         return True
 
-    def _next_need(self, aims: dict[Literal, _Aim]) -> Literal | None:
-        """What the innermost aim lacks. If it lacks nothing, its step is taken and the aim is done."""
-        aim = next(reversed(aims.values()))
-        needs, name = aim.way.needs, aim.way.schema.action.name
-        unmet = [] if self._holds(aim.literal) else [need for need in needs if not self._holds(need)]
-        if not unmet:
-            if not self._holds(aim.literal):
-                self._take(aim.way)
-            self._wanted.subtract(aims.pop(aim.literal).way.needs)
-            return None
-        if aim.tries > 2 * len(needs):
-            raise Inapplicable("its needs keep undoing each other")
+    def _most_urgent(self, aim: _Aim, unmet: list[Literal]) -> Literal:
         if aim.tries and any(need not in aim.unmet[1:] for need in unmet):
             # Achieving that need undid another, so from now on it comes earlier.
-            self._urgency[name, needs.index(aim.unmet[0])] += 1
-        aim.unmet = sorted(unmet, key=lambda need: -self._urgency[name, needs.index(need)])
+            self._urgency[aim.way.place(aim.unmet[0])] += 1
+        aim.unmet = sorted(unmet, key=lambda need: -self._urgency[aim.way.place(need)])
         aim.tries += 1
         return aim.unmet[0]
 
-    def _take(self, way: Way) -> None:
-        action = way.schema.action
-        step = Step(action.name, [way.binding[parameter.name] for parameter in action.parameters])
-        added, deleted, values = State(self._task, self._facts, self._values).change(step)
-        flipped = (added - self._facts) | (deleted & self._facts)
-        self._facts ^= flipped
-        self._values |= values
-        for fact in sorted(added):
-            self._regression.note(fact)
-        self._trail.append((step, flipped))
+    def _retreat(self) -> None:
+        """Give up the innermost aim. A need that failed after others were met is tried first next time."""
+        _, aim = self._aims.popitem()
+        if aim.tries > 1 and not self._urgency[aim.way.place(aim.unmet[0])]:
+            self._urgency[aim.way.place(aim.unmet[0])] += 1
+        else:
+            self._banned.add(aim.way.step)
+        self.walk.back_to(aim.since)
+        self._planned.clear()
 
-    def _work_back(self, goal: Literal, aims: Collection[Literal], every: bool) -> dict[Literal, _Aim] | None:
+    def _take_up(self, literal: Literal) -> bool:
+        if literal in self._aims:
+            return False
+        aim = self._planned.pop(literal, None)
+        if aim is None or any(not self.walk.holds(need) and need not in aim.unmet for need in aim.way.needs):
+            found = self._work_back(literal, every=False) or self._work_back(literal, every=True)
+            if not found:
+                return False
+            aim = found.pop(literal)
+            self._planned.update(found)
+        aim.since = len(self.walk)
+        self._aims[literal] = aim
+        return True
+
+    def _work_back(self, goal: Literal, every: bool) -> dict[Literal, _Aim] | None:
         """A way for the goal and for each thing that it needs in turn, as if no step undid anything."""
         found: dict[Literal, _Aim] = {}
         waiting: defaultdict[Literal, list[_Aim]] = defaultdict(list)
@@ -191,35 +160,42 @@ class _Steering:
         while queue and goal not in found:
             self._deadline.check()
             cost, _, literal = heappop(queue)
-            for aim in self._options(literal, aims, every):
-                lacking = [need for need in aim.unmet if need not in found]
-                if not lacking:
-                    _solve(aim, found, waiting)
-                    break
-                for need in lacking:
+            options = self._options(literal, every)
+            if ready := next((aim for aim in options if all(need in found for need in aim.unmet)), None):
+                _solve(ready, found, waiting)
+                continue
+            for aim in options:
+                for need in aim.unmet:
                     if need not in waiting and need != goal:
                         heappush(queue, (cost + len(aim.unmet), next(order), need))
                     waiting[need].append(aim)
         return found if goal in found else None
 
-    def _options(self, literal: Literal, aims: Collection[Literal], every: bool) -> Iterator[_Aim]:
-        """Ways that can be taken at once and undo something that is wanted come last."""
-        harmful = []
+    def _options(self, literal: Literal, every: bool) -> list[_Aim]:
+        """Those that lack least come first. One that lacks nothing and does no harm is enough."""
+        options, facts = [], self.walk.facts
         for way in self._regression.ways(literal, every):
-            self.work -= 1
-            if self.work < 0:
+            self._work -= 1
+            if self._work < 0:
                 raise _Exhausted
-            unmet = [need for need in way.needs if (need[0] in self._facts) != need[1]]
-            if any(need in aims or need == literal for need in unmet):
+            unmet = [need for need in way.needs if (need[0] in facts) != need[1]]
+            if literal in unmet or not self._aims.keys().isdisjoint(unmet):
                 continue
-            if self._fragile and not self._fragile.isdisjoint(way.undoes()):
+            if (self._banned and way.step in self._banned) or (
+                self._fragile and self._fragile & way.undoes()
+            ):
                 continue
-            aim = _Aim(literal, way, unmet)
-            if not unmet and any(self._wanted[each] for each in way.undoes()):
-                harmful.append(aim)
-            else:
-                yield aim
-        yield from harmful
+            if not unmet and not self._is_harmful(way):
+                return [_Aim(literal, way, unmet)]
+            options.append(_Aim(literal, way, unmet))
+        return sorted(options, key=lambda aim: len(aim.unmet))
+
+    def _is_harmful(self, way: Way) -> bool:
+        undone = way.undoes()
+        nearest = islice(reversed(self._aims.values()), _FORESIGHT)
+        return not undone.isdisjoint(self._settled) or any(
+            undone.intersection(aim.way.needs) for aim in nearest
+        )
 
 
 def _solve(aim: _Aim, found: dict[Literal, _Aim], waiting: dict[Literal, list[_Aim]]) -> None:
@@ -228,5 +204,7 @@ def _solve(aim: _Aim, found: dict[Literal, _Aim], waiting: dict[Literal, list[_A
         aim = pending.pop()
         if aim.literal not in found:
             found[aim.literal] = aim
-            ready = [a for a in waiting.get(aim.literal, ()) if all(need in found for need in a.unmet)]
+            ready = [
+                each for each in waiting.get(aim.literal, ()) if all(need in found for need in each.unmet)
+            ]
             pending += reversed(ready)

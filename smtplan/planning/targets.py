@@ -27,7 +27,7 @@ def steer_to(
     wanted = [*(fact for fact, value in goal if value), *(fact for fact in rivals if fact in whole.true)]
     agenda = [(fact, True) for fact in _ordered(wanted, earlier)]
     agenda += [(fact, False) for fact in shed if fact not in whole.true or (fact, False) in goal]
-    return steer(start, agenda, set(agenda).difference(goal), deadline)
+    return steer(start, agenda, set(agenda).difference(goal), known.theory, deadline)
 
 
 def _filled(known: Propagation, start: State, shed: Collection[Fact], deadline: Deadline) -> Propagation:

@@ -1,0 +1,202 @@
+"""Equivalence from text to verdict: beside our graph oracle, unified-planning's reader and Planetarium.
+
+Times are CPU times. Without --corpus the pairs are generated blocksworld problems of Planetarium's size.
+"""
+
+from __future__ import annotations
+
+import json
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from harness import arguments, percentile, rows, sample, show_table
+
+import smtplan
+from smtplan.oracles import isomorphism
+from smtplan.pddl.reader import read_task
+
+Row = dict[str, Any]
+Outcome = tuple[bool | None, float]  # a verdict, and its seconds
+
+# Runs in Planetarium's own Python, with the pairs on standard input.
+PLANETARIUM = """
+import json, sys, time
+from planetarium import evaluate
+for row in json.load(sys.stdin):
+    started = time.process_time()
+    verdict = evaluate(row["a"], row["b"], is_placeholder=row["placeholder"], check_solveable=False)[2]
+    print(json.dumps([verdict, time.process_time() - started]))
+"""
+
+
+def towers(names: Sequence[str], cuts: Sequence[int], whole: bool) -> list[str]:
+    """The facts of towers that start at these places in the list; only the `on` facts unless `whole`."""
+    bottoms = {0, *cuts}
+    facts = [f"(on {name} {names[i - 1]})" for i, name in enumerate(names) if i not in bottoms]
+    ends = [f"(on-table {names[i]}) (clear {names[i - 1]})" for i in sorted(bottoms)]
+    return [*facts, *ends, "(arm-empty)"] if whole else facts
+
+
+def problem(names: Sequence[str], init: Sequence[str], goal: Sequence[str]) -> str:
+    sections = f"(:objects {' '.join(sorted(names))}) (:init {' '.join(init)}) (:goal (and {' '.join(goal)}))"
+    return f"(define (problem p) (:domain blocksworld) (:requirements :strips) {sections})"
+
+
+def generated(rng: random.Random, size: int, near_miss: bool, scattered: bool = False) -> Row:
+    """B asks for A's tower by its `on` facts alone, under other names. A near miss leaves one of them out."""
+    cuts = range(size) if scattered else rng.sample(range(size), size // 5)
+    order, texts = rng.sample(range(size), size), []
+    for names in ([f"b{i}" for i in range(size)], [f"x{i}" for i in rng.sample(range(size), size)]):
+        goal = towers([names[i] for i in order], (), whole=not texts)
+        if near_miss and texts:
+            del goal[len(goal) // 2]
+        texts.append(problem(names, towers(names, cuts, whole=True), goal))
+    return {
+        "domain": "blocksworld.pddl",
+        "a": texts[0],
+        "b": texts[1],
+        "placeholder": False,
+        "equivalent": not near_miss,
+    }
+
+
+def measured(work: Callable[[Row], bool | None], pairs: Sequence[Row]) -> list[Outcome]:
+    outcomes = []
+    for row in pairs:
+        started = time.process_time()
+        outcomes.append((work(row), time.process_time() - started))
+    return outcomes
+
+
+def planetarium(python: Path, pairs: Sequence[Row]) -> list[Outcome]:
+    done = subprocess.run(
+        [python, "-c", PLANETARIUM], input=json.dumps(pairs), stdout=subprocess.PIPE, text=True, check=True
+    )
+    return [tuple(json.loads(line)) for line in done.stdout.splitlines()]
+
+
+class Tools:
+    def __init__(self, folder: Any) -> None:
+        self.domains = {
+            path.name: path.read_text() for path in folder.iterdir() if path.name.endswith(".pddl")
+        }
+
+    def ours(self, row: Row) -> bool | None:
+        domain = self.domains[row["domain"]]
+        return smtplan.equivalent(domain, row["a"], row["b"], placeholder=row["placeholder"]).equivalent
+
+    def evaluate(self, row: Row) -> bool | None:
+        return smtplan.evaluate(row["a"], row["b"], self.domains[row["domain"]], row["placeholder"], False)[2]
+
+    def oracle(self, row: Row) -> bool | None:
+        a, b = (read_task(self.domains[row["domain"]], row[role]) for role in "ab")
+        return isomorphism.compare(a, b, placeholder=row["placeholder"]).verdict
+
+    def read_only(self, row: Row) -> None:
+        from unified_planning.io import PDDLReader
+
+        for role in "ab":
+            PDDLReader().parse_problem_string(self.domains[row["domain"]], row[role])
+
+
+def summary(tool: str, pairs: Sequence[Row], outcomes: Sequence[Outcome]) -> list[list[object]]:
+    groups = defaultdict(list)
+    for row, outcome in zip(pairs, outcomes, strict=True):
+        for group in (row["domain"].removesuffix(".pddl"), "all"):
+            groups[group].append((row["equivalent"], *outcome))
+    lines = []
+    for group, each in sorted(groups.items()):
+        times = [1000 * seconds for _, _, seconds in each]
+        right, open_ = sum(label is verdict for label, verdict, _ in each), sum(v is None for _, v, _ in each)
+        spread = [statistics.median(times), statistics.mean(times), percentile(times, 0.99)]
+        lines.append([group, tool, right, len(each) - right - open_, open_, *spread])
+    return lines
+
+
+def median(outcomes: Sequence[Outcome]) -> float:
+    return statistics.median(seconds for _, seconds in outcomes)
+
+
+def usual_size(tools: Tools, pairs: list[Row], peer_limit: int, python: Path | None) -> None:
+    few = sample(pairs, peer_limit)
+    measured(tools.ours, sample(pairs, 50))  # each domain's invariants are proved once in a process
+    ours, ours_on_few = measured(tools.ours, pairs), measured(tools.ours, few)
+    body = summary("smtplan.equivalent", pairs, ours)
+    body += summary("smtplan.evaluate", pairs, measured(tools.evaluate, pairs))
+    body += summary("graph oracle", pairs, measured(tools.oracle, pairs))
+    peers = {"unified-planning, reading only": measured(tools.read_only, few)}
+    if python:
+        peers["Planetarium"] = planetarium(python, few)
+    for name, outcomes in peers.items():
+        body += summary(name, few, outcomes)
+    columns = ["domain", "tool", "right", "wrong", "no answer", "median ms", "mean ms", "p99 ms"]
+    show_table("Pairs of Planetarium's size", columns, sorted(body, key=lambda line: str(line[0])))
+    slow = percentile((seconds for _, seconds in ours), 0.99)
+    ratios = [[name, median(each) / median(ours_on_few), median(each) / slow] for name, each in peers.items()]
+    show_table("Times faster", ["than", "median on the same pairs", "its median over our p99"], ratios)
+
+
+def tall_towers(tools: Tools, blocks: int, python: Path | None) -> None:
+    cases = {
+        f"{'near miss' if miss else 'equivalent'}, from {'the table' if flat else 'towers'}": generated(
+            random.Random(0), blocks, miss, flat
+        )
+        for flat in (True, False)
+        for miss in (False, True)
+    }
+    pairs = list(cases.values())
+    theirs = planetarium(python, pairs) if python else [None] * len(pairs)
+    body = [
+        [name, verdict, seconds, *([peer[0], peer[1], peer[1] / seconds] if peer else ["-"] * 3)]
+        for name, (verdict, seconds), peer in zip(cases, measured(tools.ours, pairs), theirs, strict=True)
+    ]
+    show_table(
+        f"A tower of {blocks} blocks",
+        ["pair", "verdict", "seconds", "Planetarium", "seconds", "times faster"],
+        body,
+    )
+
+
+def memory(tools: Tools, pairs: list[Row], total: int) -> None:
+    body = []
+    for number in range(1, total + 1):
+        tools.ours(pairs[number % len(pairs)])
+        if number % max(1, total // 5) == 0:
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            body.append([number, peak / (2**20 if sys.platform == "darwin" else 2**10)])
+    show_table("Memory in one process", ["pairs", "peak MB"], body)
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--planetarium", type=Path, metavar="PYTHON", help="a Python that has Planetarium")
+    parser.add_argument("--peer-limit", type=int, default=100, help="pairs for the slow tools")
+    parser.add_argument("--blocks", type=int, default=400, help="the height of the tall tower")
+    parser.add_argument(
+        "--memory", type=int, default=10_000, metavar="PAIRS", help="the length of the memory run"
+    )
+    options, rng = parser.parse_args(), random.Random(0)
+    if options.corpus:
+        tools = Tools(options.corpus / "equiv" / "domains")
+        pairs = rows(options.corpus / "equiv" / "planetarium.jsonl.gz", options.limit)
+    else:
+        tools = Tools(files("smtplan") / "domains")
+        pairs = [
+            generated(rng, rng.randint(5, 30), number % 2 == 1) for number in range(options.limit or 500)
+        ]
+    memory(tools, pairs, options.memory)  # first, since the peak never falls
+    tall_towers(tools, options.blocks, options.planetarium)
+    usual_size(tools, pairs, options.peer_limit, options.planetarium)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,152 @@
+"""Close in on both problems' goal states, until what is known of them agrees or cannot agree."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+
+from smtplan.encodings.colouring import inverse
+from smtplan.encodings.propagation import literals
+from smtplan.equivalence.comparison import Comparison
+from smtplan.equivalence.exclusion import Bounds, constrained, remaining, telling
+from smtplan.equivalence.finding import Argument, Finding
+from smtplan.equivalence.goal_states import Effort, GoalStates
+from smtplan.equivalence.matching import match
+from smtplan.equivalence.shapes import Structures, goals_under, propose_with
+from smtplan.equivalence.transport import transport
+from smtplan.pddl.formulas import Condition, atom_of
+from smtplan.pddl.steps import Step
+from smtplan.solver.budget import Deadline, Undecided
+
+
+def close_in(pair: Comparison, effort: Effort, deadline: Deadline) -> Finding | None:
+    """For problems whose initial states match. Raises `Undecided`."""
+    for side in pair.sides:
+        side.work(effort, deadline)
+    return _Round(pair, effort, deadline).run()
+
+
+class _Round:
+    def __init__(self, pair: Comparison, effort: Effort, deadline: Deadline) -> None:
+        self._pair, self._effort, self._deadline = pair, effort, deadline
+        self._a, self._b = self._sides = pair.sides
+        self._proposed_at: object = None
+        self._lent = False
+
+    def run(self) -> Finding | None:
+        while not (finding := self._solvability() or self._agreement() or self._separation()):
+            if not (self._lend() or any(side.narrow(predicates) for side, predicates in self._doubts())):
+                return self._by_counterexamples()
+        return finding
+
+    def _solvability(self) -> Finding | None:
+        for one, other in (self._sides, self._sides[::-1]):
+            if one.impossible and (solvable := other.solve()) is not None:
+                return Finding(not solvable, Argument.UNSOLVABLE)
+        return None
+
+    def _agreement(self) -> Finding | None:
+        """Try the mappings that take what is known of one goal to what is known of the other."""
+        moment = [len(side.known.true) for side in self._sides]
+        if moment == self._proposed_at or self._a.impossible or self._b.impossible:
+            return None
+        self._proposed_at = moment
+        certain: list[list[Condition]] = [[*map(atom_of, side.certain())] for side in self._sides]
+        whole = [facts + side.remainder() for facts, side in zip(certain, self._sides, strict=True)]
+        readings = [certain] if whole == certain else [whole, certain]
+        for mapping in self._proposals(readings):
+            if self._entail_each_other(mapping) and self._pair.keeps_rules(mapping):
+                return Finding(True, Argument.ENTAILMENT, mapping)
+        for mapping in self._second_proposals(readings) if self._pair.question.placeholder else ():
+            if self._entail_each_other(mapping) and (finding := transport(self._a, self._b, mapping)):
+                return finding
+        return None
+
+    def _proposals(self, readings: list[list[list[Condition]]]) -> Iterator[dict[str, str]]:
+        for goals in readings:
+            if (
+                mapping := propose_with(self._pair.tasks, self._pair.starts, goals, self._deadline)
+            ) is not None:
+                yield mapping
+        if self._effort > Effort.LIFTED:
+            yield self._pair.close_mapping(self._deadline)
+
+    def _second_proposals(self, readings: list[list[list[Condition]]]) -> Iterator[dict[str, str]]:
+        """For the goals alone. One that keeps which facts may ever hold is likelier to keep reachability."""
+        tasks, (a, b), deadline = self._pair.tasks, self._pair.kept(), self._deadline
+        for goals in readings:
+            if (mapping := propose_with(tasks, (a, b), goals, deadline)) is not None:
+                yield mapping
+                of_a, of_b = (side.grounded(deadline).facts for side in self._sides)
+                better = propose_with(
+                    tasks, (a.with_facts("may", of_a), b.with_facts("may", of_b)), goals, deadline
+                )
+                if better is not None and better != mapping:
+                    yield better
+
+    def _entail_each_other(self, mapping: Mapping[str, str]) -> bool:
+        for_a, for_b = goals_under(*self._pair.tasks, mapping)
+        return self._a.entails(for_a) and self._b.entails(for_b)
+
+    def _separation(self) -> Finding | None:
+        if not (self._a.reached or self._b.reached):
+            return None
+        bounds = self._bounds()
+        mapping = match(*constrained(self._pair.kept(), *bounds), self._deadline)
+        return self._exclusion(bounds) if mapping is None else None
+
+    def _bounds(self) -> tuple[Bounds, Bounds]:
+        return telling(
+            *[Bounds(s.task, s.certain(), [each.state for each in s.reached]) for s in self._sides]
+        )
+
+    def _exclusion(self, bounds: tuple[Bounds, Bounds]) -> Finding | None:
+        """Propagation only proposed the certain facts. Those that the argument uses have to be proved."""
+        used = [(side, each) for side, each in zip(self._sides, bounds, strict=True) if each.certain]
+        proved = all(side.probe(each.claim()) for side, each in used)
+        return Finding(False, Argument.EXCLUSION, bounds=bounds) if proved else None
+
+    def _lend(self) -> bool:
+        """Where plans are hard to come by, the first one found for one problem goes to the other."""
+        if self._lent or self._effort == Effort.LIFTED or bool(self._a.reached) == bool(self._b.reached):
+            return False
+        self._lent, names = True, self._pair.close_mapping(self._deadline)
+        lender, borrower = self._sides if self._a.reached else self._sides[::-1]
+        image = (names if lender is self._a else inverse(names)).__getitem__
+        borrower.borrow([Step(step.action, map(image, step.args)) for step in lender.reached[0].plan])
+        return True
+
+    def _doubts(self) -> Iterator[tuple[GoalStates, Collection[str]]]:
+        """Where to narrow next. Where one problem has fewer certain facts, a count may settle it."""
+        counts = [Counter([fact[0] for fact in side.certain()]) for side in self._sides]
+        stated = {fact[0] for side in self._sides for fact, value in literals(side.expanded) if value}
+        shortfalls = [(name, number) for number in (0, 1) for name in counts[1 - number] - counts[number]]
+        shortfalls.sort(key=lambda each: (each[0] not in stated, -counts[each[1]][each[0]], each))
+        yield from ((self._sides[number], {name}) for name, number in shortfalls)
+        if self._effort > Effort.LIFTED and any(side.remainder() for side in self._sides):
+            return  # the difference is likelier to lie in those parts of the goals, and time is short
+        yield from ((self._b, stated), (self._a, stated))
+        if self._pair.question.placeholder:
+            yield from ((side, side.task.domain.predicates) for side in (self._b, self._a))
+
+    def _by_counterexamples(self) -> Finding | None:
+        """Z3 proposes a mapping, and a goal state on which the goals differ under it rules it out."""
+        mapping, bounds = self._surviving(self._pair.starts)
+        if mapping is not None:
+            return Finding(True, Argument.ENTAILMENT, mapping) if self._pair.keeps_rules(mapping) else None
+        if self._pair.question.placeholder:
+            mapping, bounds = self._surviving(self._pair.kept())
+        return self._exclusion(bounds) if mapping is None else transport(self._a, self._b, mapping)
+
+    def _surviving(self, kept: Structures) -> tuple[dict[str, str] | None, tuple[Bounds, Bounds]]:
+        """A mapping under which the goals entail each other, or else the bounds that leave none."""
+        while True:
+            bounds = self._bounds()
+            if (mapping := remaining(kept, *bounds, self._deadline).find()) is None:
+                return None, bounds
+            for_a, for_b = goals_under(*self._pair.tasks, mapping)
+            first = self._a.probe(for_a)
+            if first is not False and (second := self._b.probe(for_b)) is not False:
+                if first and second:
+                    return mapping, bounds
+                raise Undecided("undecided")
