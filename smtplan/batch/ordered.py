@@ -13,7 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Generic
+from typing import Any, Generic
 
 from smtplan.batch.serving import Failure
 from smtplan.batch.workers import Item, Value, WorkerError, Workers
@@ -23,6 +23,7 @@ _LARGEST_CHUNK = 256
 _RUNNING_A_JOB = 2
 _HELD_A_JOB = 48  # chunks that may finish and wait while a slow one ahead of them is still out
 _ATTEMPTS = 3
+_SECONDS_OF_SILENCE = 5
 
 
 def ordered_map(
@@ -45,9 +46,7 @@ def ordered_map(
         executor = executor or stack.enter_context(ThreadPoolExecutor(jobs))
         workers = Workers()
         stack.callback(workers.close)
-        flow = _Flow(executor, jobs, lambda part: _Chunk(workers, work, part, limit), iter(items))
-        stack.callback(flow.cancel)
-        yield from flow
+        yield from _Flow(executor, jobs, lambda part: _Chunk(workers, work, part, limit), iter(items))
 
 
 def cores() -> int:
@@ -86,17 +85,16 @@ class _Flow(Generic[Item, Value]):
 
     def __iter__(self) -> Iterator[tuple[Item, Value | Failure]]:
         while self._fill():
-            for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+            done = wait(self._running, _SECONDS_OF_SILENCE, FIRST_COMPLETED).done
+            if not done:
+                self._send(int)  # an executor that has closed may never settle its futures, but refuses this
+            for future in done:
                 self._collect(future)
             while self._queue and self._queue[0].results:
                 chunk = self._queue.popleft()
                 yield from zip(chunk.items, chunk.results, strict=True)
         if self._input_error:
             raise self._input_error
-
-    def cancel(self) -> None:
-        for future in self._running:
-            future.cancel()
 
     def _fill(self) -> bool:
         """Submit as much as there is room for, and tell whether anything is left to wait for."""
@@ -122,8 +120,11 @@ class _Flow(Generic[Item, Value]):
 
     def _submit(self, chunk: _Chunk[Item, Value]) -> None:
         chunk.attempts += 1
+        self._running[self._send(chunk.run)] = chunk
+
+    def _send(self, task: Callable[[], Any]) -> Future[Any]:
         try:
-            self._running[self._executor.submit(chunk.run)] = chunk
+            return self._executor.submit(task)
         except Exception as error:
             raise WorkerError(f"the executor takes no more work: {error}") from error
 

@@ -42,7 +42,7 @@ class _Lost(Exception):
 
 
 class _Mailbox(FileIO):
-    """A pipe that pauses before each read. Waking for every answer would cost a tenth of a typical item."""
+    """A pipe that pauses before each read, since waking for every answer takes the core from a worker."""
 
     pause = 0.0
 

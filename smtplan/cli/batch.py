@@ -132,7 +132,7 @@ def _run(name: Command, input: str, output: str, scheduler: str | None, **option
         tell(f"Interrupted.{advice}")
         raise
     except WorkerError as error:
-        tell(f"error: {error}.{advice}", "red")
+        tell(f"error: {str(error).rstrip('.')}.{advice}", "red")
         return Status.FAULT
     tell(f"{tally}\nDone in {progress.seconds:,.1f} s.")
     return Status.FAULT if tally.disagreements else Status.YES

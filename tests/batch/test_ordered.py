@@ -96,6 +96,26 @@ def test_a_broken_executor_is_not_blamed_on_the_items():
         results(range(5), executor=executor)
 
 
+class Vanishing(ThreadPoolExecutor):
+    """Like a client that loses its scheduler: it takes work, closes, and never says what became of it."""
+
+    def __init__(self):
+        super().__init__(1)
+        self.calls = count()
+
+    def submit(self, task):
+        super().submit(int)
+        if next(self.calls) == 1:
+            self.shutdown()
+        return Future()
+
+
+def test_an_executor_that_vanishes_does_not_hang_the_run(monkeypatch):
+    monkeypatch.setattr("smtplan.batch.ordered._SECONDS_OF_SILENCE", 0.01)
+    with pytest.raises(WorkerError, match="takes no more work"):
+        results(range(5), executor=Vanishing(), jobs=1)
+
+
 def test_a_worker_that_cannot_start_is_not_blamed_on_the_items(monkeypatch):
     monkeypatch.setattr("smtplan.batch.workers._PROGRAM", "raise SystemExit(3)")
     with pytest.raises(WorkerError, match=r"cannot start.*exit status 3"):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -124,3 +125,13 @@ def reader_of(pipe, parents):
             if any(os.path.realpath(fd) == str(pipe) for fd in os.scandir(f"/proc/{child.pid}/fd")):
                 return parent, child
     return None
+
+
+def test_a_scheduler_that_is_not_there_is_named(command, monkeypatch, tmp_path):
+    monkeypatch.setattr("smtplan.batch.cluster._SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        status, _, err = command("batch", "validate", "-", "-o", tmp_path / "out", "--scheduler", address)
+    assert status == 2
+    assert f"{address}: error[no-scheduler]" in err

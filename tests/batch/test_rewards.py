@@ -10,7 +10,7 @@ import pytest
 import smtplan.rewards
 from smtplan import InputError
 from smtplan.rewards import PlanReward, ProblemReward, plan_reward, plan_score, problem_reward, problem_score
-from tests.batch.rows import PLANS, TEXTS, Deadly
+from tests.batch.rows import PATIENCE, PLANS, TEXTS, Deadly
 from tests.examples import RENAMED
 
 ROOMS = """(define (problem rooms) (:domain gripper) (:objects a b c x y z left right)
@@ -20,8 +20,8 @@ ROOMS = """(define (problem rooms) (:domain gripper) (:objects a b c x y z left 
 TASK = {"domain": "gripper", "problem": ROOMS.format("(and (at x b) (at y b) (at z b))")}
 HALF = ["(pick x a left)", "(move a b)", "(drop x b left)"]
 WHOLE = ["(pick y a right)", *HALF, "(drop y b right)"]
-PLAN_PARTS = PlanReward(valid=1, readable=1, prefix=1, goal=1, cost=1)
-PROBLEM_PARTS = ProblemReward(equivalent=1, readable=1, init=1, goal=1)
+PLAN_PARTS = PlanReward(valid=1, readable=1, prefix=1, goal=1, cost=1, timeout=PATIENCE)
+PROBLEM_PARTS = ProblemReward(equivalent=1, readable=1, init=1, goal=1, timeout=PATIENCE)
 
 
 def parts(reply, reward=PLAN_PARTS, **columns):

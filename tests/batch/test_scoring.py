@@ -168,3 +168,12 @@ def test_text_from_rows_does_not_steer_the_terminal(command):
     _, out, err = command("batch", "validate", "-", "-o", "-", "-j", 1, stdin=row)
     assert "\x1b" not in out + err
     assert "\\x1b" in err
+
+
+def test_progress_and_a_hint_about_file_names_go_to_standard_error(command, monkeypatch):
+    monkeypatch.setattr("smtplan.cli.progress._SECONDS_IN_A_LOG", 0)
+    row = json.dumps({**TEXTS, "plan": "valid.plan"})
+    _, out, err = command("batch", "validate", "-", "-o", "-", "-j", 1, stdin=f"{row}\n{row}")
+    assert len(out.splitlines()) == 2
+    assert "2 rows so far" in err
+    assert "--column plan_file=plan" in err
