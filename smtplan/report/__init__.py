@@ -9,4 +9,4 @@ if TYPE_CHECKING:
 else:
     __getattr__, __dir__ = lazy_exports(__name__, {"pages": ["page", "notebook_view"]})
 
-__all__ = ["page"]
+__all__ = ["notebook_view", "page"]

@@ -115,7 +115,7 @@ def _by_forces(graph: Any) -> list[complex]:
     places = [complex(*p) for p in graph.layout_kamada_kawai(seed=[[p.real, p.imag] for p in start])]
     spans = [places[a] - places[b] for a, b in graph.get_edgelist()]
     length = sum(map(abs, spans)) / len(spans)
-    # Turn most edges along the axes, which sets a grid straight. Cells are wide, so lay the long side upright.
+    # Turn most edges along the axes, which sets a grid straight. Cells are wide, so stand it upright.
     places = [p * exp(-1j * phase(sum(span**4 for span in spans)) / 4) / length for p in places]
     patch = _Patch.around(dict(enumerate(places)))
     turn = 1j if patch.width > patch.height > 2 else 1

@@ -1,0 +1,169 @@
+"""The pages in headless Chromium."""
+
+import shutil
+
+import pytest
+
+from smtplan.report import notebook_view, page
+from smtplan.report.summary import Summary
+from tests.report import cases
+
+pytestmark = pytest.mark.browser
+
+_OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium")
+    assert program, "these tests need `chromium` on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens HTML from a file. The test fails if the page logs an error or asks for anything."""
+    tab, file, complaints = browser.new_page(), tmp_path / "page.html", []
+    tab.on("pageerror", complaints.append)
+    tab.on("console", lambda message: complaints.append(message.text))
+    tab.on("request", lambda request: request.url == file.as_uri() or complaints.append(request.url))
+
+    def open_page(html, width=1200):
+        file.write_text(html, "utf-8")
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.goto(file.as_uri())
+        return tab
+
+    yield open_page
+    tab.close()
+    assert not complaints
+
+
+def caption(tab):
+    return tab.locator(".caption").inner_text()
+
+
+def box(tab, name):
+    return tab.locator(f".stepper .node:has(.name:text-is('{name}'))")
+
+
+def hostile_summary():
+    summary = Summary(cases.HOSTILE[0], ["valid"], by=[cases.HOSTILE[1]])
+    for text in cases.HOSTILE:
+        summary.add({cases.HOSTILE[1]: text}, [], text)
+        summary.add_place(1, 2)
+    return summary.html()
+
+
+@pytest.mark.parametrize("kind", cases.EVERY_KIND)
+def test_every_kind_of_page_draws_and_fits_a_phone(show, kind):
+    result, words = cases.EVERY_KIND[kind]
+    tab = show(page(result()), width=360)
+    for row in tab.locator(".steps button").all():
+        row.click()
+    assert words in tab.locator("main").inner_text()
+    assert tab.locator(".node").count() >= 2
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_plan_opens_at_its_failure_and_links_to_the_cause(show):
+    tab = show(page(cases.spoiled()))
+    assert caption(tab) == "Step 5 cannot be taken: (pick-up b5)"
+    assert box(tab, "b5").locator(".unmet").text_content() == "✗ clear"
+    tab.locator(".link.cause").click()
+    assert caption(tab) == "After step 2: (stack b2 b5)"
+    assert tab.locator(".changes .removed").all_inner_texts() == ["(clear b5)", "(holding b2)"]
+    tab.locator(".link.fails").click()
+    assert caption(tab).startswith("Step 5")
+
+
+def test_buttons_keys_and_slider_step(show):
+    tab = show(page(cases.spoiled()))
+    tab.get_by_label("Previous step").click()
+    assert caption(tab) == "After step 4: (put-down b4)"
+    tab.keyboard.press("ArrowLeft")
+    assert caption(tab) == "After step 3: (unstack b4 b1)"
+    tab.get_by_role("slider").fill("0")
+    tab.keyboard.press("ArrowLeft")
+    assert caption(tab) == "Initial state"
+    tab.get_by_label("Next step").click()
+    assert "(unstack b2 b3)" in tab.locator("[aria-current]").inner_text()
+
+
+def test_a_stacked_block_is_drawn_on_its_support(show):
+    tab = show(page(cases.spoiled()))
+    for step, support in (("0", "b3"), ("2", "b5")):
+        tab.locator(f"[data-step='{step}']").click()
+        upper, lower = (box(tab, name).locator("rect").bounding_box() for name in ("b2", support))
+        assert upper["x"] + upper["width"] / 2 == pytest.approx(lower["x"] + lower["width"] / 2, abs=1)
+        assert upper["y"] + upper["height"] < lower["y"]
+
+
+def test_a_long_plan_scrolls_to_the_step_and_its_objects(show):
+    from playwright.sync_api import expect
+
+    tab = show(page(cases.long_run(100, 1000)))
+    tab.locator(".stepper").scroll_into_view_if_needed()
+    tab.get_by_role("slider").fill("155")
+    assert caption(tab) == "After step 155: (pickup b98)"
+    assert tab.locator(".stepper .node").count() == 100
+    expect(box(tab, "b98")).to_be_in_viewport()
+    expect(tab.locator("[aria-current]")).to_be_in_viewport()
+    tab.locator(".stepper").get_by_text("Show all").click()
+    assert tab.locator(".stepper .canvas").evaluate("pane => pane.scrollHeight <= pane.clientHeight")
+
+
+def test_pointing_at_an_object_lights_its_partner(show):
+    tab = show(
+        page(cases.compare(cases.on_table(cases.AB, "(on a b)"), cases.on_table(cases.XY, "(on y x)")))
+    )
+    first, second = tab.locator("[data-pair=starts]").all()
+    first.locator(".node").first.hover()
+    assert second.locator(".node:not(.faded) .name").all_text_contents() == ["y"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        lambda: page(cases.with_hostile_names()),
+        lambda: page(cases.in_workshop(" ".join(cases.HOSTILE))),
+        lambda: page(cases.in_workshop([f"(lift {text})" for text in cases.HOSTILE])),
+        lambda: "<meta charset=utf-8>" + notebook_view(cases.with_hostile_names()),
+        hostile_summary,
+    ],
+    ids=["names", "reply", "steps", "notebook", "summary"],
+)
+def test_hostile_text_stays_text(show, html):
+    tab = show(html())
+    for frame in tab.frames:
+        assert frame.evaluate("window.hacked") is None
+        assert frame.locator("img, [onload], [onerror]").count() == 0
+    assert "<script>window.hacked=1" in tab.frames[-1].locator("main").inner_text()
+
+
+def test_two_notebook_views_keep_apart_and_leave_the_notebook_alone(show):
+    notebook = "<meta charset=utf-8><h1 class=card>Notes</h1>"
+    looks = "e => [e, document.body].map(getComputedStyle).map(s => [s.font, s.margin, s.background])"
+    before = show(notebook).locator("h1").evaluate(looks)
+    tab = show(notebook + 2 * notebook_view(cases.spoiled()))
+    first, second = tab.frames[1:]
+    first.get_by_label("Previous step").click()
+    assert (caption(first)[:12], caption(second)[:6]) == ("After step 4", "Step 5")
+    assert tab.locator("h1").evaluate(looks) == before
+
+
+@pytest.mark.parametrize(("scheme", "bright"), [("light", True), ("dark", False)])
+def test_the_page_follows_the_colour_scheme(show, scheme, bright):
+    tab = show(page(cases.spoiled()))
+    tab.emulate_media(color_scheme=scheme)
+    red = "(e, name) => Number(getComputedStyle(e)[name].match(/\\d+/)[0])"
+    assert (tab.locator("body").evaluate(red, "backgroundColor") > 128) is bright
+    assert (tab.locator(".name").first.evaluate(red, "fill") < 128) is bright
