@@ -69,7 +69,9 @@ def _piles(graph: Graph, width: float) -> Places:
         places = {each: place + 1j for each, place in load.places.items()}
         return _Patch({node: max(0, load.width - 1) / 2, **places}, max(1, load.width), load.height + 1)
 
-    return _shelved([pile(root) for root in above[None]], width).places
+    grounded = [pile(root) for root in above[None]]
+    # A second row would begin above the tallest pile, so beside a tall one the first row is longer.
+    return _shelved(grounded, max([width, *(each.height for each in grounded)])).places
 
 
 def _shelved(patches: Iterable[_Patch], width: float) -> _Patch:

@@ -64,7 +64,8 @@ class Selection:
         derived = names & scene.task.domain.derived.keys()
         hidden = derived if derived < names else set()
         links = defaultdict(list)
-        for item in arrows & (scene.background | scene.frames[0].items):
+        fullest = max((arrows & frame.items for frame in scene.frames), key=len)
+        for item in fullest | (arrows & scene.background):
             links[item.name].append(frozenset(self.shapes[item].ends))
         fixed = {item.name for item in scene.background}
         room = _ARROWS_PER_OBJECT * len(self.nodes)

@@ -21,8 +21,8 @@ OTHERS, BLANK = "(all others)", "(none)"
 
 _Z = NormalDist().inv_cdf(0.975)
 _TENTHS = [f"{10 * tenth}%" for tenth in range(1, 11)]
-_STEP_RANGES = {"1": 1, "2": 2, "3": 3, "4": 4, "5": 5, "≤10": 10, "≤20": 20, "≤50": 50, "≤100": 100}
-_STEPS = [*_STEP_RANGES, ">100"]
+_STEP_RANGES = {"1": 1, "2": 2, "3": 3, "4": 4, "5": 5, "6-10": 10, "11-20": 20, "21-99": 99}
+_STEPS = [*_STEP_RANGES, "100+"]
 
 
 class Rate(NamedTuple):

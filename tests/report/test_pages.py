@@ -188,3 +188,13 @@ def test_other_results_are_refused():
 def test_commands_write_the_page(command, tmp_path, name, last, status, words):
     assert command(name, DOMAIN, BW_RAND_6, last, "--html", tmp_path / "page.html").status == status
     assert words in Parsed((tmp_path / "page.html").read_text("utf-8")).text
+
+
+def test_a_relation_that_grows_dense_is_drawn_only_where_marked():
+    domain = """(define (domain web) (:requirements :adl) (:predicates (tied ?a ?b))
+      (:action tie :parameters () :effect (forall (?a ?b) (when (not (= ?a ?b)) (tied ?a ?b)))))"""
+    names = " ".join(f"o{number}" for number in range(30))
+    problem = f"(define (problem p) (:domain web) (:objects {names}) (:init) (:goal (tied o1 o2)))"
+    run = Parsed(page(smtplan.validate(domain, problem, "(tie)"))).pictures[0]
+    assert len(run["items"]) + run["frames"][1]["spareMarks"] == 30 * 29
+    assert len(run["items"]) < 100 and run["notes"][0].endswith("tied.")

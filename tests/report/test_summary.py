@@ -58,7 +58,7 @@ def test_places_of_failure():
         summary.add_place(step, length)
     by_share, by_step = ({bar: n for bar, n in bars.items() if n} for bars in summary.places().values())
     assert by_share == {"start": 1, "10%": 2, "20%": 1, "60%": 1, "100%": 1, "end": 1}
-    assert by_step == {"start": 1, "1": 1, "2": 1, "≤10": 2, ">100": 1, "end": 1}
+    assert by_step == {"start": 1, "1": 1, "2": 1, "6-10": 2, "100+": 1, "end": 1}
 
 
 def test_no_rows_give_a_page_too():

@@ -1,13 +1,12 @@
 // The facts that join two boxes.
 
-/** One line for each relation between two boxes. Marked ones come last, to lie on top. */
+/** One line for each relation between two boxes. */
 function drawArrows(items, boxes) {
   const pairs = groupBy(items, (item) => [...item.ends].sort().join());
   const lines = [...pairs.values()].flatMap((between) => {
     const relations = [...groupBy(between, (item) => `${item.name} ${item.mark}`).values()];
     return relations.map((facts, lane) => ({ facts, lane: lane - (relations.length - 1) / 2 }));
   });
-  lines.sort((a, b) => Boolean(a.facts[0].mark) - Boolean(b.facts[0].mark));
   return lines.map(({ facts, lane }) => drawArrow(facts, lane, boxes, lines.length > MOST_LABELS));
 }
 

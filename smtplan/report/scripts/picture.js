@@ -66,8 +66,10 @@ class Picture {
       height: height * scale,
     };
     this.canvas.style.minHeight = `min(var(--tallest), ${Math.ceil(this.height * scale) + 2}px)`;
-    this.canvas.replaceChildren(svg("svg", size, ...drawArrows(arrows, boxes), ...nodes));
-    const sight = [".focus", ".edge.marked", ".tag.marked", ".differs"].map((s) =>
+    const drawing = svg("svg", size, ...drawArrows(arrows, boxes), ...nodes);
+    drawing.append(...drawing.querySelectorAll(".edge.marked")); // these lie on top of the boxes
+    this.canvas.replaceChildren(drawing);
+    const sight = [".focus", ".marked .head", ".tag.marked", ".differs"].map((s) =>
       this.canvas.querySelector(s),
     );
     reveal(this.canvas, sight.find(Boolean) ?? nodes[0]);
