@@ -32,7 +32,7 @@ class Chats:
             raise InputError.of("prompt", "bad-placeholder", message, "write `$$` for a dollar", source.name)
 
     def question(self, row: Row) -> Message:
-        domain = self._domains[row.domain].text.strip()
+        domain = self._domains.source(row.domain).text.strip()
         content = self._template.substitute(domain=domain, description=row.natural_language)
         return {"role": "user", "content": content.strip()}
 

@@ -32,7 +32,8 @@ class Domains:
         self._stored = {path.stem: path for path in (rows.parent / FOLDER).glob("*.pddl")}
         self._read: dict[str, Source] = {}
 
-    def __getitem__(self, name: str) -> Source:
+    def source(self, name: str) -> Source:
+        """Raises `InputError` if there is no such domain."""
         if name not in self._read:
             self._read[name] = self._find(name)
         return self._read[name]

@@ -18,11 +18,22 @@ from smtplan.dataset.chats import Chats, Examples
 from smtplan.dataset.domains import Domains
 from smtplan.dataset.replies import ReplyLog, read_predictions
 from smtplan.dataset.rows import Row, load_rows, sampled_rows
-from smtplan.dataset.scores import GROUPINGS, MEASURES, NO_REPLY, Attempt, Counts, Score, grouped, rate_table
+from smtplan.dataset.scores import (
+    GROUPINGS,
+    MEASURES,
+    NO_REPLY,
+    ORDERS,
+    Attempt,
+    Counts,
+    Score,
+    grouped,
+    rate_table,
+)
 from smtplan.llm.client import ChatModel
-from smtplan.llm.replies import Message, Model, ModelError, Reply
+from smtplan.llm.replies import Message, Model, Reply
 from smtplan.pddl.diagnostics import Diagnostic, InputError, counted, shortened
 from smtplan.pddl.source import Text
+from smtplan.report.summary import Summary
 from smtplan.results import to_json
 
 File: TypeAlias = str | os.PathLike[str]
@@ -53,6 +64,12 @@ class Evaluation:
         groups = {grouping: self.by(grouping) for grouping in GROUPINGS}
         parts = {"total": self.total, **groups, "outcomes": self.outcomes, "warnings": self.warnings}
         return {**to_json(parts), "scores": [score._asdict() for score in self.scores]}
+
+    def html(self) -> str:
+        summary = Summary("English to PDDL", MEASURES, GROUPINGS, ORDERS)
+        for score in self.scores:
+            summary.add(score._asdict(), score.hits(), None if score.correct else score.outcome)
+        return summary.html()
 
     def __str__(self) -> str:
         outcomes = ", ".join(f"{outcome} {count:,}" for outcome, count in self.outcomes.items())
@@ -99,7 +116,7 @@ def evaluate(
     else:
         answers, warnings = _predicted(Path(predictions or ""), ids)
     attempts = (
-        Attempt(row, domains[row.domain], answers.get(str(row.id)), timeout)
+        Attempt(row, domains.source(row.domain), answers.get(str(row.id)), timeout)
         for row in sampled_rows(file, limit)
     )
     scores = tuple(_scores(attempts, timeout, jobs, progress))
@@ -110,7 +127,7 @@ def _checked_ids(file: Path, domains: Domains) -> set[str]:
     """Reads the whole file first, so that a mistake in it shows before a model is paid."""
     ids: set[str] = set()
     for row in load_rows(file):
-        domains[row.domain]
+        domains.source(row.domain)
         if str(row.id) in ids:
             raise InputError.of("rows", "duplicate", f"two rows have the id {row.id}", file=str(file))
         ids.add(str(row.id))
@@ -142,7 +159,7 @@ def _ask(
     asking.run(concurrency)
     if not asking.errors:
         return log.replies, []
-    first: ModelError = asking.errors[min(asking.errors)]
+    first = asking.errors[min(asking.errors)]
     if not log.replies:
         raise first
     message = f"{counted(len(asking.errors), 'request')} failed, the first since {first}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,12 +13,12 @@ from smtplan.equivalence import evaluate
 from smtplan.llm.replies import Reply
 from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.source import Source
+from smtplan.report.rendering import percent
 
 GROUPINGS = ("domain", "abstractness", "size")
 MEASURES = ("parseable", "solvable", "correct", "unknown")
 NO_REPLY = "no-reply"
-
-_ORDERS = {"abstractness": [str(style) for style in STYLES], "size": list(SIZES)}
+ORDERS = {"abstractness": [str(style) for style in STYLES], "size": list(SIZES)}
 
 
 class Score(NamedTuple):
@@ -40,6 +40,9 @@ class Score(NamedTuple):
     @property
     def unknown(self) -> bool:
         return None in (self.parseable, self.solvable, self.correct)
+
+    def hits(self) -> list[str]:
+        return [measure for measure in MEASURES if getattr(self, measure)]
 
 
 class Attempt(NamedTuple):
@@ -84,19 +87,18 @@ class Counts:
 
     @classmethod
     def of(cls, scores: Sequence[Score]) -> Counts:
-        return cls(len(scores), *[sum(getattr(score, name) is True for score in scores) for name in MEASURES])
+        hits = Counter(measure for score in scores for measure in score.hits())
+        return cls(len(scores), *[hits[measure] for measure in MEASURES])
 
     def percent(self, measure: str) -> str:
-        """Only none is shown as 0.0%, and only all as 100.0%."""
-        share = getattr(self, measure) / self.rows
-        return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
+        return percent(getattr(self, measure) / self.rows)
 
 
 def grouped(scores: Iterable[Score], grouping: str) -> dict[str, Counts]:
     groups: defaultdict[str, list[Score]] = defaultdict(list)
     for score in scores:
         groups[getattr(score, grouping)].append(score)
-    return {name: Counts.of(groups[name]) for name in _ORDERS.get(grouping, sorted(groups)) if name in groups}
+    return {name: Counts.of(groups[name]) for name in ORDERS.get(grouping, sorted(groups)) if name in groups}
 
 
 def rate_table(title: str, groups: dict[str, Counts]) -> str:

@@ -37,19 +37,28 @@ def with_needed_changed(goal, rng):
     return [Atom("on", ("b1", "b2")), *(a for a in goal if a.name == "on-table" and a.args != ("b1",))]
 
 
-def disagreements(problem, rng):
-    """A line for each copy and mode on which `equiv` or the oracle does not give the known verdict."""
+def copies(problem, rng):
+    """What was edited, the copy, the mode, and whether the copy is equivalent in that mode."""
     task = problem.task
     goal = conjuncts(task.problem.goal)
-    copies = {
+    edits = {
         "renamed": (goal, True),
         "without implied facts": (without_implied(goal, task), True),
         "with a needed fact changed": (with_needed_changed(goal, rng), False),
     }
-    for edit, (atoms, expected) in copies.items():
+    for edit, (atoms, expected) in edits.items():
         copy = renamed(rng, Task(task.domain, replace(task.problem, goal=And(tuple(atoms)))))
-        for placeholder in (False, True):
-            ours = equivalent(task.domain, task.problem, copy, placeholder=placeholder, timeout=60).equivalent
-            oracle = isomorphism.compare(task, Task(task.domain, copy), placeholder=placeholder, timeout=60)
-            if not ours is oracle.verdict is expected:
-                yield f"{problem.label.name} {edit}, {placeholder=}: equiv {ours}, oracle {oracle.verdict}"
+        yield from ((edit, copy, placeholder, expected) for placeholder in (False, True))
+    # Another seed gives another problem that fits the same abstract description.
+    other_reading = renamed(rng, problem._replace(seed=rng.random()).task)
+    yield "read another way", other_reading, bool(problem.build().open_styles), True
+
+
+def disagreements(problem, rng):
+    """A line for each copy on which `equiv` or the oracle does not give the known verdict."""
+    task = problem.task
+    for edit, copy, placeholder, expected in copies(problem, rng):
+        ours = equivalent(task.domain, task.problem, copy, placeholder=placeholder).equivalent
+        oracle = isomorphism.compare(task, Task(task.domain, copy), placeholder=placeholder).verdict
+        if not ours is oracle is expected:
+            yield f"{problem.label.name} {edit}, {placeholder=}: equiv {ours}, oracle {oracle}"

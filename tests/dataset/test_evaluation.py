@@ -75,7 +75,9 @@ class TestPredictions:
         assert result.by("size") == {"0-20": Counts(6, 6, 4, 2, 0), "20-40": Counts(4, 1, 0, 0, 0)}
         assert result.by("abstractness")["explicit to abstract"] == Counts(2, 2, 2, 1, 0)
         assert [warning.code for warning in result.warnings] == ["stray-predictions", "no-reply"]
-        out = command("dataset", "evaluate", file, "--predictions", predictions).out
+        page = tmp_path / "scores.html"
+        out = command("dataset", "evaluate", file, "--predictions", predictions, "--html", page).out
+        assert all(text in page.read_text("utf-8") for text in ("70.0%", "explicit to abstract", "no-reply"))
         assert "| blocksworld |   10 |     70.0% |    40.0% |   20.0% |    0.0% |" in out
         printed = json.loads(command("dataset", "evaluate", file, "--predictions", predictions, "--json").out)
         assert printed["domain"]["blocksworld"]["solvable"] == 4
