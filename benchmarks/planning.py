@@ -69,7 +69,7 @@ def coverage(tasks: dict[str, Files], timeout: float) -> None:
         )
         ratios += [] if "-" in lengths else [ours.seconds / seconds]
     solved = [sum(row[column] != "-" for row in body) for column in (2, 5)]
-    title = f"Of {len(body)} problems in {timeout:g} s each, smtplan solves {solved[0]} and Fast Downward {solved[1]}"
+    title = f"Solved of {len(body)} in {timeout:g} s each: smtplan {solved[0]}, Fast Downward {solved[1]}"
     show_table(title, ["problem", "reason", "steps", "s", "MB", "their steps", "their s"], body)
     if ratios:
         print(f"Where both do, smtplan takes {median(ratios):.2f} times as long at the median.")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
@@ -95,8 +96,10 @@ class Database:
         while True:
             self._deadline.check()
             bound = set(columns)
-            stages += [self._filter(part, columns) for part in filters if bound.issuperset(terms(part))]
-            filters = [part for part in filters if not bound.issuperset(terms(part))]
+            if ready := [part for part in (*filters, *atoms) if bound.issuperset(terms(part))]:
+                stages.append(self._filter(ready, columns))
+                filters = [part for part in filters if not bound.issuperset(terms(part))]
+                atoms = [atom for atom in atoms if not bound.issuperset(atom.args)]
             if atoms:
                 atom = min(atoms, key=lambda atom: self._breadth(atom, bound))
                 atoms.remove(atom)
@@ -109,10 +112,9 @@ class Database:
                 return _Plan(constants, stages, picker([columns.index(name) for name in query.types]))
 
     def _breadth(self, atom: Atom, bound: set[str]) -> tuple[bool, int, bool]:
-        """Atoms that only test come first, then those tied to what is bound, by how much they leave open."""
+        """Atoms that are tied to what is bound come first, by how much they leave open."""
         unbound = set(atom.args) - bound
-        apart = bool(unbound) and bound.isdisjoint(atom.args)
-        return apart, len(unbound), atom.name not in self._task.domain.static_predicates
+        return bound.isdisjoint(atom.args), len(unbound), atom.name not in self._task.domain.static_predicates
 
     def _fitting(self, args: Row, query: Query, fixed: Row = ()) -> Callable[[Row], bool]:
         """A test that objects suit these arguments: their types, their repeats and the `fixed` names."""
@@ -153,10 +155,22 @@ class Database:
 
         return extend
 
-    def _filter(self, part: Condition, columns: list[str]) -> _Stage:
-        places = [columns.index(term) for term in terms(part)]
-        if isinstance(part, Not) and isinstance(part.operand, Atom):
-            name, args = (part.operand.name,), picker(places)
-            return lambda rows: (row for row in rows if name + args(row) not in self._known)
-        (left, right), same = places, isinstance(part, Equal)
-        return lambda rows: (row for row in rows if (row[left] == row[right]) == same)
+    def _filter(self, parts: Sequence[Condition], columns: list[str]) -> _Stage:
+        """Keeps the rows that satisfy these literals, all of whose terms are bound."""
+        places = {name: place for place, name in enumerate(columns)}
+        tests = [self._test(part, [places[term] for term in terms(part)]) for part in parts]
+
+        def passes(row: Row) -> bool:
+            self._deadline.check()
+            return all(test(row) for test in tests)
+
+        return partial(filter, passes)
+
+    def _test(self, literal: Condition, places: list[int]) -> Callable[[Row], bool]:
+        positive = not isinstance(literal, Not)
+        atom = literal.operand if isinstance(literal, Not) else literal
+        if isinstance(atom, Atom):
+            name, args, known = (atom.name,), picker(places), self._known
+            return lambda row: (name + args(row) in known) == positive
+        left, right = places
+        return lambda row: (row[left] == row[right]) == positive

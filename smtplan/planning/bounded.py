@@ -55,6 +55,8 @@ class Unrolled:
         except Undecided as stop:
             if stop.reason != "timeout" and 0 < limit <= self._count() - before:
                 return None
+            if "canceled" in stop.detail:  # neither by time nor by effort, so by Ctrl-C
+                raise KeyboardInterrupt from None
             raise
         finally:
             self._spent = self._count()

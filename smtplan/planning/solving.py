@@ -64,14 +64,14 @@ def _outcome(portfolio: Portfolio, task: Task, rules: Rules) -> Solution:
     result = Solution(
         solvable=None, reason=reason, cause=cause, no_plan_within=_within(findings), warnings=task.warnings
     )
-    if findings.proof is not None:
+    plan = findings.plan
+    if plan is None and findings.proof is not None:
         explanation, evidence = findings.proof
         return replace(result, solvable=False, reason=evidence["method"], cause=explanation)
-    plan = findings.plan
     if plan is None:
         return replace(result, reason="bound", cause=None) if findings.beyond_bound else result
     end = replayed(task, plan, rules.temporal)
-    if end is None or len(plan) <= findings.refuted:
+    if end is None or len(plan) <= findings.refuted or findings.proof is not None:
         raise AssertionError("a plan was found that the interpreter rejects, or that was ruled out")
     if findings.beyond_bound:
         return replace(

@@ -43,7 +43,7 @@ class StateSpace:
     ) -> None:
         task = ground.task
         goal = task.problem.goal if goal is None else goal
-        self.ground, self.goal = ground, ground.guard(goal, deadline)
+        self.ground, self.goal, self._deadline = ground, ground.guard(goal, deadline), deadline
         self.fluents = ground.relevant_fluents([goal, *(rule.formula for rule in rules)])
         self._arithmetic = _arithmetic(task, self.fluents)
         self._watchers = _watchers(ground.operators, deadline)
@@ -80,6 +80,7 @@ class Position:
         for stratum in space.ground.strata:
             size = -1
             while size < len(self.true):
+                space._deadline.check()
                 size = len(self.true)
                 for head, body in stratum:
                     if head not in self.true and body.met(self.true, self.compares):

@@ -24,9 +24,10 @@ def trimmed(space: StateSpace, plan: Sequence[Step], deadline: Deadline) -> list
         node = position.after(numbers[step]) if position.allows(numbers[step]) else None
         return None if node is None else space.at(node)
 
-    steps, here, place, work = list(plan), space.at(space.start), 0, 0
+    steps, place, work = list(plan), 0, 0
     each_step = space.visit_work // 2 + space.step_work
     with suppress(Undecided):
+        here = space.at(space.start)
         while place < len(steps) and (work := work + (len(steps) - place) * each_step) < _MAX_WORK:
             position, rest = here, []
             for step in steps[place + 1 :]:

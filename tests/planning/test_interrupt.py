@@ -32,10 +32,15 @@ sys.exit(cli.run(["solve", *sys.argv[2:], "--timeout", "600"]))
 """
 
 
-@pytest.mark.parametrize("phase", ["search", "solver"])
-def test_ctrl_c_is_not_swallowed(phase, tmp_path):
+@pytest.mark.parametrize(("phase", "numbers"), [("search", False), ("solver", False), ("solver", True)])
+def test_ctrl_c_is_not_swallowed(phase, numbers, tmp_path):
     files = [tmp_path / "domain.pddl", tmp_path / "problem.pddl"]
-    for file, text in zip(files, pigeons(30), strict=True):
+    domain, problem = pigeons(30)
+    if numbers:  # Z3 then uses another solver, which reports an interrupt in other words
+        domain = domain.replace(
+            "(:action", "(:functions (x)) (:action count :effect (assign (x) 1)) (:action"
+        )
+    for file, text in zip(files, (domain, problem), strict=True):
         file.write_text(text)
     with subprocess.Popen([sys.executable, "-c", SCRIPT, phase, *files], stdout=subprocess.PIPE) as process:
         try:
