@@ -12,18 +12,11 @@ from itertools import combinations
 
 from smtplan.dataset.drawn import Drawn
 from smtplan.dataset.given import Given
-from smtplan.encodings.colouring import Structure
 from smtplan.equivalence import equivalent
-from smtplan.equivalence.single import _shape
-from smtplan.pddl.model import Task
-from smtplan.solver.budget import Deadline
+from smtplan.equivalence.single import start_key
 
 # Every pair of problems with one start is compared. More problems than this stay together unasked.
 _MOST_COMPARED = 50
-
-
-def start_key(task: Task) -> str:
-    return _shape(Structure.of_start(task), Deadline(None))
 
 
 def kin(drawn: Sequence[Drawn], given: Sequence[Given]) -> list[Hashable]:

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -46,7 +47,9 @@ def test_the_bytes_depend_on_neither_the_hash_seed_nor_the_jobs(small, tmp_path)
 def test_the_default_configuration_gives_150_000_rows_up_to_the_largest_sizes():
     config = read_config(None)
     by_order = draw(config)
-    assert sum(len(problem.styles) for problems in by_order.values() for problem in problems) >= 150_000
+    rows = sum(len(problem.styles) for problems in by_order.values() for problem in problems)
+    assert rows >= 150_000
+    assert f"\n{rows:,} rows" in (Path(__file__).parents[2] / "docs" / "dataset.md").read_text("utf-8")
     assert {order.task for order, problems in by_order.items() if problems} == {o.task for o in config.orders}
     largest = {order.domain: order.sizes[-1] for order in config.orders}
     assert largest == {"blocksworld": 60, "gripper": 40, "floor-tile": 100}
