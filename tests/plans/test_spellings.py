@@ -239,7 +239,7 @@ def test_what_looks_like_a_step_is_never_skipped(line, place, label):
         f"{A} with {B}",
         f"{A}\n~~{B}~~",
         f"{A}\nplease do {B}",
-        f"(unstack b4\n  b1)\n{B}",
+        f"(unstack b4\n  b1 b2)\n{B}",
         f"{A} (it is fine) (pick-up b9)",
         f"{A} - frees b1, (pick-up b9) - lifts b9",
         f"{A}\n\u2705 (pick-up b9)\n{B}",

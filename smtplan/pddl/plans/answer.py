@@ -16,7 +16,8 @@ from smtplan.pddl.plans.structured import plan_in, step_text
 from smtplan.pddl.source import clean
 
 _THINKING = re.compile(
-    r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>|\[(/?)think\]|<\|channel\|>(analysis|final)"
+    r"[<\u25c1](?P<slash>/?)(?:\w{1,12}:)?(?:think|thinking|thought|reasoning|scratchpad)\s?[>\u25b7]"
+    r"|\[(?P<square>/?)think\]|<\|(?:channel\|>(?:analysis|(?P<final>final))|(?:begin|(?P<end>end))_of_thought\|>)"
 )
 _TAG_NAME = r"(?:(?:final|query)[ _-]?)?(?:plan|answer|solution|output)"
 _START = rf"(?:start|begin)[ _-](?:of[ _-])?{_TAG_NAME}|{_TAG_NAME}[ _-](?:start|begin)"
@@ -33,8 +34,8 @@ _LANDMARK = re.compile(
     |(?P<box>\\boxed\{{)
     |(?P<json>(?:\[\s*+(?:[{{\[]\s*+)?|\{{\s*+)["'])
     |(?P<empty>\n[ \t]*+(?:{_TAG_NAME}[ \t]*+[:=][ \t]*+)?(?:\[\s*+\]|\([ \t]*+\))(?=\s*+(?:```\s*+)?$))
-    |(?P<noise><\|\w{{1,30}}\|>|</?(?:s|ol|ul|pre|code|b|p)>)
-    |(?P<newline></?(?:li|step|action)>|<br\s?/?>)""",
+    |(?P<noise><[|\uff5c][\w\u2581]{{1,30}}[|\uff5c]>|<(?:end_of_turn|eos)>|</?(?:s|ol|ul|pre|code|b|p)>)
+    |(?P<newline></?(?:li|step|action)(?:\s(?:n|number|id|index)=[^<>\n]{{1,12}})?>|<br\s?/?>)""",
     re.VERBOSE,
 )
 # Quicker than trying each landmark at each character.
@@ -44,6 +45,7 @@ _LATEX_BREAK = re.compile(r"\\\\|\\(?:right|long)\w*+|\\to\b")
 _ROUND, _CURLY = re.compile(r"[()]|;[^\n]*+|\n\n(?![\s(;)])|```"), re.compile(r"[{}]")
 _TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
 _PLAN_KEY = re.compile(r"""["'](?:\w*plan|\w*answer|actions?|steps)["']\s*+:""")
+_YAML_STEP = re.compile(r"\baction: ([\w-]++) *+\n *+(?:args|arguments|parameters|params): \[([^\[\]\n]*+)\]")
 _MOST_JSON_FAILURES = 50  # each costs time in proportion to the text before it
 _MARKS = {"fence": Kind.FENCE, "open": Kind.OPEN, "close": Kind.CLOSE}
 
@@ -53,7 +55,7 @@ def without_thinking(text: str) -> str:
     kept: list[str] = []
     position, thinking, blanked = 0, False, 0
     for tag in _THINKING.finditer(text):
-        opens = not (tag[1] or tag[2] or tag[3] == "final")
+        opens = not any(tag.groups())
         before = text[position : tag.start()]
         kept.append(_blank(before) if thinking else before)
         if not thinking and not opens:  # the prompt opened it, so all so far was thinking
@@ -70,7 +72,7 @@ class Scanner:
     """Cuts a reply at its landmarks, and has the text between them read line by line."""
 
     def __init__(self, text: str, reader: LineReader) -> None:
-        self._text, self._reader = "\n" + text, reader
+        self._text, self._reader = "\n" + _YAML_STEP.sub(r"action: (\1 \2)\n", text), reader
         self._position = self._row = self._json_failures = 0
 
     def lines(self) -> Iterator[Line]:
@@ -98,6 +100,8 @@ class Scanner:
     def _landmark(self, mark: re.Match[str]) -> tuple[list[Line] | None, int]:
         """The lines that stand for a landmark, or None if it is only text; and where it ends."""
         match mark.lastgroup:
+            case "open" | "close" if mark[0].strip("\n ():") in self._reader.vocabulary.arities:
+                return None, mark.end()  # the domain has an action of that name
             case "fence" | "open" | "close" as name:
                 return [Line(_MARKS[name], 0, mark[0].strip())], mark.end()
             case "echo":

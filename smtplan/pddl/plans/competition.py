@@ -6,11 +6,25 @@ import re
 from functools import lru_cache
 
 from smtplan.pddl.diagnostics import shortened
+from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.steps import Step
 
 _LINE = re.compile(r'\s*+(?:\(\s*+([^\s();"][^();]*+)\)\s*+)?(?:;.*+)?')
+_WRAPPED = re.compile(r"\(([\w \t-]*+\n[\w\s-]*+)\)")
 _LONGEST_SHARED = 200  # characters, so that what is kept between plans stays small
 _VERBATIM = re.compile(r'\s*+\("([^"]*+)"\)\s*+')
+
+
+def unwrapped(text: str, vocabulary: Vocabulary) -> str:
+    """The text with each step that runs over several lines on the first of them."""
+
+    def rejoined(match: re.Match[str]) -> str:
+        action, *args = match[1].split() or [""]
+        if not vocabulary.is_action(action) or vocabulary.arities.get(action, len(args)) != len(args):
+            return match[0]
+        return Step(action, args) + "\n" * match[0].count("\n")
+
+    return _WRAPPED.sub(rejoined, text)
 
 
 def verbatim(text: str) -> Step:

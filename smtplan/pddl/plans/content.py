@@ -36,13 +36,17 @@ _MARKER = re.compile(
     r"|\((?:define(?:\s*+\(plan\b[^()]*+\))?|[\w-]{1,20}-plan\s[\w-]++|:[\w-]++"
     r"|seq|sequence|steps|actions|and)[\s(]*+"
 )
+_TALLY = re.compile(  # "(4 steps)", "(plan length: 4)"
+    r"\((?:(?:\d++|plan|goal|steps|actions|moves|total|cost|length|in|is|optimal|shortest|valid|complete"
+    r"|achieved|reached)\b[\s:=,.!]*+){2,6}\)"
+)
 _OMISSION = re.compile(r"[(\[]?(?:\.\.\.|\u2026|etc\b|and\sso\son|repeat\b)|\(\)")
 _PREFIX = re.compile(r"[\[{\s]*+(?::\w++\s++(?=\()|\d++\s++(?=[a-z]))?")
 _SEQUENCER = re.compile(
     r"(?:and\s)?(?:first|second|third|then|next|now|finally|lastly|after\sthat|afterwards|also)\b(?!-)"
     r"[\s,:]*+(?:(?:we|i|you)\s(?:will\s)?)?"
 )
-_LEAD = re.compile(r"(?::|\s=)\s*+|\b(?:plan|answer|solution)\s(?:is|would\sbe)\s++(?!:)")
+_LEAD = re.compile(r"(?::|\s=)\s*+|!\s++(?=\()|\b(?:plan|answer|solution)\s(?:is|would\sbe)\s++(?!:)")
 _PLACEHOLDER = re.compile(r"[\s(]\?\w|<\w++>")
 _NUMBERED_PART = re.compile(r"(?:phase|stage|part|attempt|try|option|draft|version|round)\s#?\d++")
 _VERB = re.compile(r"(?:[a-z]+s|would|will|can|cannot|can't|must|should|and)\b")
@@ -51,7 +55,8 @@ _MOST_STRAY_WORDS = 2
 
 def content_of(body: str, labelled: bool, vocabulary: Vocabulary) -> Content:
     """`labelled` says that the line has a number or starts with `Action:`."""
-    if _NOTHING.fullmatch(body) or (_MARKER.fullmatch(body) and words_in(body)[0] not in vocabulary.arities):
+    is_marker = _MARKER.fullmatch(body) or (not labelled and _TALLY.fullmatch(body))
+    if _NOTHING.fullmatch(body) or (is_marker and words_in(body)[0] not in vocabulary.arities):
         return Content(Kind.BLANK)
     if _OMISSION.match(body) and not vocabulary.action_in(words_in(body)):
         return Content(Kind.DOUBTFUL, (verbatim(body),))
@@ -112,9 +117,12 @@ def _kind_in_brackets(phrase: Phrase, labelled: bool, vocabulary: Vocabulary) ->
 def _kind_in_words(phrase: Phrase, body: str, labelled: bool, vocabulary: Vocabulary) -> Kind:
     if phrase.form is Form.WORDS:
         return Kind.STEPS
+    step = phrase.steps[0]
+    names = [vocabulary.looks_like_name(arg) for arg in step.args]
+    if body.endswith(":") and all(names) and vocabulary.arities.get(step.action) == len(names):
+        return Kind.STEPS  # "pick-up b9:", with an object that does not exist
     if body.endswith(":") or _NUMBERED_PART.fullmatch(body):
         return Kind.PROSE
-    names = [vocabulary.looks_like_name(arg) for arg in phrase.steps[0].args]
     if not vocabulary.arities and all(names) and (labelled or names):
         return Kind.STEPS  # as sure as it gets without a domain
     is_terse = len(names) < 3 and not phrase.remark

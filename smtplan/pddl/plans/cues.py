@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from smtplan.pddl.plans.content import Kind
 from smtplan.pddl.plans.lines import Line
+from smtplan.pddl.plans.phrases import words_in
 from smtplan.pddl.plans.vocabulary import is_sentence
 
 
@@ -34,7 +35,7 @@ _EXPLAINS = re.compile(
 _RETRACTS = re.compile(
     r"\b(?:wait|actually|oops|sorry|hmm+|mistake|error|wrong|incorrect|invalid|fails?|redo|retry|rethink"
     r"|reconsider|revis\w++|correction|instead|alternatively|attempt|option|draft|scratch|shorten\w*+"
-    r"|alternative|better|improve\w*+"
+    r"|alternative|better|improve\w*+|second\sthoughts?|on\sreflection"
     r"|(?:try|start)\s(?:again|over)|(?:not|n't)\s(?:work|right|correct))\b"
 )
 _NAMES_PLAN = re.compile(rf"\b(?:{_PLAN}|pddl|summary|again)\b")
@@ -43,7 +44,11 @@ _FOLLOWS = re.compile(
     r"|subgoal|state|result|effects?|thought|observation)\b|\bnow\b"
 )
 _SENTENCE_GOES_ON = re.compile(r"(?:would|is|are|was|cannot|can't|fails|does)\b")
-_AMENDS = re.compile(r"(?:wait|actually|oops|sorry|correction|no,|edit|update|then|next|finally|and|also)\b")
+_AMENDS = re.compile(
+    r"(?:wait|actually|oops|sorry|correction|no,|edit|update|then|next|finally|and|also)\b(?!,?\snot(?:e|ice)\b)"
+)
+_LOOKS_BACK = re.compile(r"(?:this|that|let\sme\sknow|would\syou|if\syou)\b")
+_OBJECTS = re.compile(r"\b(?:not|cannot|but|however|first|before|begin|start|different|other)\b|n't")
 
 
 def cue_in(gap: Sequence[Line]) -> Cue:
@@ -76,7 +81,15 @@ def is_title(gap: Sequence[Line]) -> bool:
 
 
 def promises_plan(line: Line) -> bool:
+    if _LOOKS_BACK.match(line.text) and not _RETRACTS.search(line.text):
+        return False  # "This is the complete plan."
     return line.heading and bool(_FRESH.search(line.text)) and not _EXPLAINS.search(line.text)
+
+
+def narrates(gap: Sequence[Line], names: set[str]) -> bool:
+    """Whether prose tells what becomes of these objects next, and finds no fault with what came before."""
+    text = " ".join(line.text for line in gap)
+    return not names.isdisjoint(words_in(text)) and not _OBJECTS.search(text)
 
 
 def amends(line: Line) -> bool:

@@ -12,13 +12,24 @@ from typing import NamedTuple
 
 from smtplan.pddl.plans.competition import verbatim
 from smtplan.pddl.plans.content import Kind
-from smtplan.pddl.plans.cues import Cue, amends, cue_in, is_one_sentence, is_title, promises_plan, retracts
+from smtplan.pddl.plans.cues import (
+    Cue,
+    amends,
+    cue_in,
+    is_one_sentence,
+    is_title,
+    narrates,
+    promises_plan,
+    retracts,
+)
 from smtplan.pddl.plans.lines import Line
 from smtplan.pddl.plans.phrases import Form
 from smtplan.pddl.plans.runs import Run
+from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.steps import Step
 
 _TAGS = (Kind.OPEN, Kind.CLOSE)
+_LANGUAGES = ("python", "py", "bash", "sh", "shell", "javascript")
 _FEW = 3  # the most steps that prose is taken to quote
 
 
@@ -30,6 +41,7 @@ class Draft:
     cue: Cue
     tagged: bool
     mid_sentence: bool = False
+    in_code: bool = False  # it stands in the fence of a programming language
     lines: list[Line] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     distinct: set[Step] = field(default_factory=set)
@@ -48,12 +60,12 @@ class Choice(NamedTuple):
     quoted: list[Draft]  # later steps that are no new plan
 
 
-def choose(runs: Sequence[Run]) -> Choice:
+def choose(runs: Sequence[Run], vocabulary: Vocabulary) -> Choice:
     """The last draft that is not a comment on the one before."""
     plans: list[Draft] = []
     quoted: list[Draft] = []
     for draft in _drafts(runs):
-        if plans and _is_commentary(draft, plans[-1]):
+        if plans and _is_commentary(draft, plans[-1], vocabulary):
             quoted.append(draft)
         else:
             plans.append(draft)
@@ -69,7 +81,10 @@ def choose(runs: Sequence[Run]) -> Choice:
 def _drafts(runs: Sequence[Run]) -> list[Draft]:
     drafts: list[Draft] = []
     listed = {step for run in runs for step in _steps(run.lines)} if len(runs) > 2 else set()
+    in_code = False
     for index, (run, following) in enumerate(pairwise(runs)):
+        if fences := [line.text for line in run.before if line.kind is Kind.FENCE]:
+            in_code = fences[-1].lstrip("`~") in _LANGUAGES
         cue = cue_in(run.before) if drafts else Cue.NONE
         mid_sentence = (
             cue is not Cue.MORE and not run.enclosed and is_one_sentence(run.before, following.before)
@@ -77,7 +92,7 @@ def _drafts(runs: Sequence[Run]) -> list[Draft]:
         if drafts and not mid_sentence and _continues(drafts[-1], runs[index - 1], run, cue):
             drafts[-1].extend(_hidden_steps(run, listed))
         else:
-            drafts.append(Draft(run.lines[0].row, cue, _opens(run.before), mid_sentence))
+            drafts.append(Draft(run.lines[0].row, cue, _opens(run.before), mid_sentence, in_code))
         drafts[-1].extend(run.lines)
         drafts[-1].section = _section(run) or drafts[-1].section
     return drafts
@@ -99,7 +114,8 @@ def _continues(draft: Draft, previous: Run, run: Run, cue: Cue) -> bool:
     is_trace = all(line.kind is Kind.FACTS for line in run.before) or len(previous.lines) == len(steps) == 1
     if run.enclosed or is_trace:
         return True
-    return (cue is Cue.COMMENT or is_title(run.before)) and _could_follow(draft, run)
+    leads_on = is_title(run.before) or narrates(run.before, {arg for step in steps for arg in step.args})
+    return (cue is Cue.COMMENT or leads_on) and _could_follow(draft, run)
 
 
 def _could_follow(draft: Draft, run: Run) -> bool:
@@ -122,10 +138,12 @@ def _hidden_steps(run: Run, listed: set[Step]) -> list[Line]:
     ]
 
 
-def _is_commentary(draft: Draft, plan: Draft) -> bool:
+def _is_commentary(draft: Draft, plan: Draft, vocabulary: Vocabulary) -> bool:
     """Whether a draft only quotes or retells the plan before it."""
     if draft.tagged or draft.cue is Cue.NEW:
         return False
+    if draft.in_code and not any(map(vocabulary.has_name, draft.distinct)):
+        return True  # such as `print(plan)`
     is_formal = plan.lines[0].form is Form.BRACKETS
     if _is_retelling(draft.lines, line_for_line=is_formal and len(draft.steps) == len(plan.steps)):
         return is_formal or draft.cue is Cue.COMMENT
@@ -144,7 +162,9 @@ def _is_retelling(lines: Sequence[Line], line_for_line: bool = False) -> bool:
     """Whether lines are mostly talk about steps, such as "Put it down to free the arm"."""
     if any(line.form is Form.BRACKETS or not line.text for line in lines):
         return False
-    talk = [line for line in lines if line.form is not Form.WORDS and not line.is_bare]
+    talk = [
+        line for line in lines if (line.form is not Form.WORDS and not line.is_bare) or " it " in line.text
+    ]
     only_names_actions = len(lines) > 1 and all(
         line.form is Form.PARAPHRASE and " " not in line.text for line in lines
     )
@@ -174,7 +194,12 @@ def _holds_empty_plan(closing: Sequence[Line], plans: Sequence[Draft]) -> bool:
         return True
     if plans and closing and closing[0].text in ("[]", "()"):
         return False  # nothing sets it apart from the steps before it
-    return (Kind.OPEN, Kind.CLOSE) in pairwise(kind for kind in kinds if kind is not Kind.FENCE)
+    lines = [line for line in closing if line.kind is not Kind.FENCE]
+    for tag, end, after in zip(lines, lines[1:], [*lines[2:], None], strict=False):
+        is_mention = after is not None and after.row == tag.row and after.text[:1].isalpha()
+        if (tag.kind, end.kind) == _TAGS and not is_mention:  # as in "between <plan></plan> tags"
+            return True
+    return False
 
 
 def _is_withdrawn(plan: Draft, closing: Sequence[Line]) -> bool:

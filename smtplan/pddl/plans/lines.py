@@ -13,9 +13,10 @@ from smtplan.pddl.steps import Step
 
 _PLAIN = re.compile(r"( *+)(?:(\d{1,9}+)[.):] *+)?(\([a-z][\w -]*+\)) *+")
 _MARKUP = re.compile(
-    r"""[*`$"\\]++(?:(?<=\\)(?:text\w*+|mathrm|mathtt|item|quad)\b)?
+    r"""\\(?:begin|end)\{\w++\*?\}(?:\{[lcr]++\})?
+    |[*`$"\\]++(?:(?<=\\)(?:text\w*+|mathrm|mathtt|item|quad)\b)?
     |(?<!\w)(?:_++|')|(?<!_)_++(?!\w)|'(?!\w)  # but not those within a word
-    |^<\w++>|</\w++>""",
+    |^<\w++>|</\w++>|^\s*+&""",
     re.VERBOSE,
 )
 _LABEL = re.compile(
@@ -26,6 +27,7 @@ _LABEL = re.compile(
     (?P<verb>(?:action|step)\s*+:\s*+)?""",
     re.VERBOSE,
 )
+_LONGEST_NAME = 60
 _TABLE_RULE = re.compile(r"[\s|:=_-]++")
 
 
@@ -98,6 +100,8 @@ class LineReader:
         kind, steps, form, lead = self._content(body, number is not None or bool(verb))
         if (number is not None and not body) or (number is None and hashes and form is Form.GUESS):
             kind = Kind.PROSE  # "Step 3:", "## Clear b1"
+        if digits and text.strip() == f"({digits})":  # a label if a step follows, and else a step gone wrong
+            kind, steps, form = Kind.DOUBTFUL, (step_of(digits),), Form.BRACKETS
         heading = bool(hashes) or not body or body.endswith(":") or written.rstrip().endswith("**")
         return Line(kind, row, body, steps, form, number, len(indent), bool(bullet), heading, lead)
 
@@ -110,8 +114,15 @@ class LineReader:
         start = text.lstrip()
         if start.startswith("* "):
             text = text.replace("*", "-", 1)
-        text = _MARKUP.sub("", text.replace("\\_", "_"))
+        text = _MARKUP.sub(self._unless_in_name, text.replace("\\_", "_"))
         return _table_row(text, self.vocabulary) if start.startswith("|") else text
+
+    def _unless_in_name(self, mark: re.Match[str]) -> str:
+        """The last character of `x_` or `x'` is no markup if the task has such an object."""
+        if mark[0][0] not in "_'":
+            return ""
+        before = words_in(mark.string[max(0, mark.start() - _LONGEST_NAME) : mark.start()])
+        return mark[0] if before and self.vocabulary.is_known_object(before[-1] + mark[0]) else ""
 
 
 def _table_row(row: str, vocabulary: Vocabulary) -> str:

@@ -110,7 +110,7 @@ def _doubt_stray_facts(lines: list[Line]) -> None:
     for line in lines:
         if line.kind is not Kind.FACTS:
             introduced = line.kind is Kind.PROSE
-        elif not introduced and not line.bullet and line.text.count("(") == 1:
+        elif not introduced and not line.bullet and line.text.replace("(not ", "").count("(") == 1:
             line.kind = Kind.DOUBTFUL
 
 

@@ -94,6 +94,8 @@ def read_phrase(text: str, vocabulary: Vocabulary) -> Phrase | None:
         last = following
     remark = text[last.end :].strip()
     if remark and _alters_step(remark, vocabulary):
+        if len(steps) == 1 and first.step.action in vocabulary.predicates and mentions(remark, vocabulary):
+            return None  # "(on a b) holds after (stack a b)"
         steps[-1] = verbatim(f"{steps[-1]} {remark}")
     return Phrase(tuple(steps), first.form, remark)
 

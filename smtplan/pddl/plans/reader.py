@@ -9,7 +9,7 @@ from typing import TypeAlias
 from smtplan.pddl.diagnostics import Diagnostic, InputError
 from smtplan.pddl.limits import MAX_STEPS
 from smtplan.pddl.model import Task
-from smtplan.pddl.plans.competition import is_verbatim, strict_step
+from smtplan.pddl.plans.competition import is_verbatim, strict_step, unwrapped
 from smtplan.pddl.plans.plan import Plan, warning_at
 from smtplan.pddl.plans.tidy import plain_steps, tidy_steps
 from smtplan.pddl.plans.vocabulary import Vocabulary
@@ -84,7 +84,7 @@ def _listed_steps(items: Iterable[str], vocabulary: Vocabulary, strict: bool) ->
 def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
     text = source.text.lower()
     _check_count(text.count("\n"), _LINES_PER_STEP * MAX_STEPS, "lines", source.name)
-    _check_count(text.count("("), _LINES_PER_STEP * MAX_STEPS, "brackets", source.name)
+    _check_count(sum(map(text.count, "([{")), _LINES_PER_STEP * MAX_STEPS, "brackets", source.name)
     steps = plain_steps(text.split("\n"), vocabulary) if strict else tidy_steps(text, vocabulary)
     if steps is not None:
         return Plan(tuple(steps), source=source, strict=strict)
@@ -96,7 +96,7 @@ def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
     # Imported late, since its patterns take a while to compile and a tidy plan needs none.
     from smtplan.pddl.plans.replies import read_reply
 
-    plan = _read_strictly(text, source) if strict else read_reply(source, vocabulary)
+    plan = _read_strictly(unwrapped(text, vocabulary), source) if strict else read_reply(source, vocabulary)
     if (strict or not plan.readable) and (pddl := _PDDL_FILE.match(text)):
         return Plan((), False, (_swapped(pddl[1], source),), 0, source, strict)
     return plan

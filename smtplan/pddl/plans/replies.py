@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from smtplan.pddl.diagnostics import Diagnostic, counted
 from smtplan.pddl.plans.answer import Scanner, without_thinking
+from smtplan.pddl.plans.competition import unwrapped
+from smtplan.pddl.plans.content import Kind
 from smtplan.pddl.plans.drafts import Choice, choose
-from smtplan.pddl.plans.lines import LineReader
+from smtplan.pddl.plans.lines import Line, LineReader
 from smtplan.pddl.plans.neighbours import settle
 from smtplan.pddl.plans.plan import Plan, warning_at
 from smtplan.pddl.plans.runs import runs_in
@@ -16,12 +19,27 @@ from smtplan.pddl.source import Source
 
 
 def read_reply(source: Source, vocabulary: Vocabulary) -> Plan:
-    answer = without_thinking(source.text.lower())
-    lines = list(Scanner(answer, LineReader(vocabulary)).lines())
-    choice = choose(runs_in(settle(lines)))
+    answer = unwrapped(without_thinking(source.text.lower()), vocabulary)
+    lines = settle(list(Scanner(answer, LineReader(vocabulary)).lines()))
+    choice = choose(runs_in(lines), vocabulary)
     steps = tuple(choice.plan.steps) if choice.plan else ()
     differing = {tuple(draft.steps) for draft in [*choice.replaced, choice.plan] if draft}
-    return Plan(steps, choice.plan is not None, tuple(_passed_over(choice, source)), len(differing), source)
+    warnings = list(_passed_over(choice, source))
+    if choice.plan and steps and (stray := _stray_line(choice.plan.lines, lines, vocabulary)):
+        message = "this line next to the plan was not taken as a step"
+        warnings.append(warning_at(source, stray.row, "skipped-line", message))
+    return Plan(steps, choice.plan is not None, tuple(warnings), len(differing), source)
+
+
+def _stray_line(plan: list[Line], lines: list[Line], vocabulary: Vocabulary) -> Line | None:
+    """The line before or after the plan, if it could be read as a step and was not."""
+    for before, after in pairwise(lines):
+        if after is plan[0] or before is plan[-1]:
+            line = before if after is plan[0] else after
+            names = [arg for step in line.steps for arg in step.args]
+            if line.kind in (Kind.DOUBTFUL, Kind.FACTS) and any(map(vocabulary.looks_like_name, names)):
+                return line
+    return None
 
 
 def _passed_over(choice: Choice, source: Source) -> Iterator[Diagnostic]:

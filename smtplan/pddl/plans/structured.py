@@ -19,6 +19,7 @@ def plan_in(value: Any) -> list[str] | str | None:
     """The plan in a JSON value: one text for each step, or text still to be read, or None."""
     while isinstance(value, dict):
         keys = [*(key for key in reversed(value) if key.endswith("plan")), *_PLAN_KEYS]
+        keys += [key for key in value if len(value) == 1 and isinstance(value[key], dict)]  # a mere wrapper
         key = next((key for key in keys if key in value), None)
         if key is None:
             return None

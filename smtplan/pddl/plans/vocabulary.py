@@ -70,6 +70,9 @@ class Vocabulary:
     def has_action(self, steps: Iterable[Step]) -> bool:
         return any(self.is_action(step.action) for step in steps)
 
+    def has_name(self, step: Step) -> bool:
+        return self.is_action(step.action) or any(map(self.looks_like_name, step.args))
+
     def is_object(self, word: str) -> bool:
         if self._objects is not None:
             return word in self._objects

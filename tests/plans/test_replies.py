@@ -1,0 +1,83 @@
+"""Whole replies, as chat and reasoning models write them."""
+
+import json
+
+import pytest
+
+from smtplan.pddl.plans import plan_for
+from smtplan.pddl.reader import read_task
+from tests.plans.replies import BLOCKS, MALFORMED, PLAN, STEPS, A, B, C, D, X, each, read
+
+FENCED = f"```\n{PLAN}\n```\n"
+WRAPPED = "(unstack b4\n  b1) ; first\n(put-down b4)\n(unstack b1 b6)\n(\n stack\n b1\n b2\n)"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        WRAPPED,
+        f"{FENCED}**Verification:**\n- (on b1 b2) holds after `{D}`",
+        f"{FENCED}Also, note that {X} is not needed.",
+        f"{FENCED}You can check with:\n```python\nplan = load('x')\nvalidate(plan)\n```",
+        f"{FENCED}**This is the complete plan.**",
+        f"{FENCED}Let me know if you want a shorter plan:",
+        f"{FENCED}In short:\n1. Unstack b4 from b1 and put it down.\n2. Unstack b1 from b6 and stack it.",
+        f"{PLAN}\n\n(4 steps)",
+        f"{PLAN}\n*(Plan length: 4)*",
+        f"{PLAN}\n(Goal achieved!)",
+        f"{PLAN}<end_of_turn>",
+        f"<answer>\n{PLAN}\n</answer>\nThe plan is in <answer></answer> tags.",
+        f"<|begin_of_thought|>\n{X}\n<|end_of_thought|>\n{PLAN}",
+        f"First, we move b4:\n```\n{A}\n{B}\n```\nWith b1 clear, we can move it to b2:\n```\n{C}\n{D}\n```",
+        f"Sure! {' '.join(STEPS)}",
+        "\\[\n\\begin{aligned}\n" + each("&{n}.\\ \\text{{{step}}} \\\\") + "\n\\end{aligned}\n\\]",
+        "plan:\n" + each("  - action: {action}\n    args: [{args}]"),
+        "<plan>\n" + each('<step number="{n}">{step}</step>') + "\n</plan>",
+        each("({n})\n{step}"),
+        json.dumps({"result": {"plan": STEPS}}),
+    ],
+)
+def test_the_plan_is_found(text):
+    assert read(text) == STEPS
+
+
+def test_strict_reading_takes_a_step_over_several_lines():
+    assert read(WRAPPED, strict=True) == STEPS
+
+
+@pytest.mark.parametrize("text", [f"{PLAN}\n(42)", f"{PLAN}\n(not (on b1 b2))", f"pick-up b9:\n{PLAN}"])
+def test_a_bad_step_at_either_end_counts(text):
+    assert MALFORMED in read(text)
+
+
+@pytest.mark.parametrize("line", ["move b5 to b3", "(holding b5)"])
+def test_a_doubtful_line_is_not_dropped_in_silence(line):
+    plan = plan_for(BLOCKS, f"{PLAN}\n\n{line}")
+    assert [(warning.code, warning.text) for warning in plan.warnings] == [("skipped-line", line)]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<think >\n{}\n</think >",
+        "<seed:think>{}</seed:think>",
+        "◁think▷{}◁/think▷",
+        "<|begin_of_thought|>\n{}",
+    ],
+)
+def test_thinking_is_never_the_answer(template):
+    assert read(template.format(PLAN) + "\nI cannot find a plan.") == []
+
+
+@pytest.mark.parametrize("prose", ["On second thought:", "But b1 is not clear, so we do this:"])
+def test_second_thoughts_replace_the_plan(prose):
+    assert read(f"{PLAN}\n\n{prose}\n{A}\n{C}\n{X}") == [A, C, X]
+
+
+def test_the_names_of_a_task_win_over_tags_and_markup():
+    task = read_task(
+        """(define (domain d) (:action plan) (:action end-plan) (:action use :parameters (?x)))""",
+        "(define (problem p) (:domain d) (:objects x x_ x') (:init) (:goal (and)))",
+    )
+    steps = ["(use x_)", "(plan)", "(use x')", "(end-plan)"]
+    assert read("Here it is:\n" + each("- {step}", steps=steps), task) == steps
