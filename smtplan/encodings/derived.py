@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from smtplan.encodings.translator import Frame, Number, Translator, View
-from smtplan.pddl.formulas import Fact, signed_atoms
+from smtplan.pddl.formulas import Fact
 from smtplan.pddl.model import Task
 from smtplan.solver.smtlib import Term, conjunction, disjunction, implication
 
@@ -36,13 +36,7 @@ class DerivedFrame:
         self._terms: dict[Fact, Term] = {}
         self._ranks: dict[Fact, Term] = {}
         self._pending: list[Fact] = []
-        domain = task.domain
-        self._cycles = {
-            name: stratum
-            for stratum in domain.strata
-            for name in stratum
-            if any(a.name in stratum for axiom in domain.derived[name] for a, _ in signed_atoms(axiom.body))
-        }
+        self._cycles = task.domain.cycles
 
     def number(self, fluent: Fact) -> Number:
         return self._basic.number(fluent)

@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from smtplan.encodings.derived import DerivedFrame
 from smtplan.encodings.rules import RuleEncoder
 from smtplan.encodings.translator import UNDEFINED, Frame, Number, Transition, Translator, View
-from smtplan.pddl.formulas import Fact
+from smtplan.pddl.formulas import Fact, atom_of
+from smtplan.pddl.interpreter import State, replay
 from smtplan.pddl.model import TOTAL_TIME, Choice, Rule, Strips, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.temporal import Now, Took, ground
-from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, implication, negation, real
+from smtplan.solver.smtlib import (
+    FALSE,
+    TRUE,
+    Term,
+    as_number,
+    conjunction,
+    disjunction,
+    implication,
+    negation,
+    real,
+)
 
 _Value = TypeVar("_Value")
 
@@ -26,6 +39,9 @@ class PlanSlice:
 
     An atom gets a new term only where a step may change it. A known initial atom is a name for its
     value, and an unknown one is a variable. With `free_start` they all are variables.
+
+    From a known start, the derived atoms of a recursive domain are worked out by the interpreter. With
+    ranks, Z3 needs exponential time to see that a graph with many cycles supports nothing.
     """
 
     def __init__(
@@ -43,6 +59,8 @@ class PlanSlice:
         self._number_history: dict[Fact, list[tuple[int, Number]]] = {}
         self._takes_short_cuts = not history and not task.domain.axioms
         self._translators: dict[int, Translator] = {}
+        is_known = not (free_start or task.problem.uncertain)
+        self._replay = _Replay(task, steps) if is_known and task.domain.cycles else None
         for choice in task.problem.choices:
             self.require(self._choice(choice))
         self.applicable = [self._take(step, number) for number, step in enumerate(steps, 1)]
@@ -55,7 +73,7 @@ class PlanSlice:
     def at(self, k: int) -> Translator:
         """Translates conditions on state k. Any but the last state needs `history`."""
         if k not in self._translators:
-            self._translators[k] = self._translator(self if k == len(self.steps) else self._past(k))
+            self._translators[k] = self._translator(self if k == len(self.steps) else self._past(k), k)
         return self._translators[k]
 
     def succeeds(self, rules: Iterable[Rule], *, finished: bool = True) -> Term:
@@ -122,10 +140,13 @@ class PlanSlice:
             if value is None:
                 return UNDEFINED
             is_static = fluent[0] in self.task.domain.static_functions
-            self._first_numbers[fluent] = Number(
-                real(value) if is_static else self.define("Real", real(value))
-            )
+            self._first_numbers[fluent] = Number(real(value) if is_static else self._named(real(value)))
         return self._first_numbers[fluent]
+
+    def _named(self, value: Term) -> Term:
+        """An uncertain start has no replay to keep numbers within their limit, so folding must."""
+        is_folded = self.task.problem.uncertain and as_number(value) is not None
+        return value if is_folded else self.define("Real", value)
 
     def _past(self, k: int) -> Frame:
         history = self._fact_history
@@ -135,7 +156,7 @@ class PlanSlice:
             lambda fluent: _as_of(k, self._number_history.get(fluent, ())) or self._first_number(fluent),
         )
 
-    def _translator(self, basic: Frame) -> Translator:
+    def _translator(self, basic: Frame, k: int) -> Translator:
         predicates = self.task.domain.derived
         if not predicates:
             return Translator(self.task, basic)
@@ -144,9 +165,13 @@ class PlanSlice:
         def folded(fact: Fact) -> Term:
             return self._known.get(term := basic.fact(fact), term)
 
-        derived = DerivedFrame(self.task, View(folded, basic.number), self)
+        derived: Callable[[Fact], Term] = (
+            partial(self._replay.fact, k)
+            if self._replay
+            else DerivedFrame(self.task, View(folded, basic.number), self).fact
+        )
         return Translator(
-            self.task, View(lambda f: (derived if f[0] in predicates else basic).fact(f), basic.number)
+            self.task, View(lambda f: derived(f) if f[0] in predicates else basic.fact(f), basic.number)
         )
 
     def _choice(self, choice: Choice) -> Term:
@@ -162,14 +187,14 @@ class PlanSlice:
         action = self.task.domain.actions[step.action]
         if self._takes_short_cuts and (strips := action.strips):
             return self._take_strips(strips, step.args + strips.names)
-        transition = self._translator(self).step(action, action.bind(step.args))
+        transition = self._translator(self, number - 1).step(action, action.bind(step.args))
         facts = {**dict.fromkeys(transition.deletes, _DELETED), **dict.fromkeys(transition.adds, _ADDED)}
         if action.has_conditional_effects:
             facts = {fact: self._fact_after(transition, fact) for fact in facts}
         self._facts.update(facts)
         for fluent, (value, defined) in transition.numbers.items():
             defined = defined if defined in (TRUE, FALSE) else self.define("Bool", defined)
-            self._numbers[fluent] = Number(self.define("Real", value), defined)
+            self._numbers[fluent] = Number(self._named(value), defined)
         if self._fact_history is not None:
             for fact, term in facts.items():
                 self._fact_history.setdefault(fact, []).append((number, term))
@@ -190,6 +215,26 @@ class PlanSlice:
     def _fact_after(self, transition: Transition, fact: Fact) -> Term:
         term = transition.after(fact, self.fact(fact))
         return _ADDED if term == TRUE else _DELETED if term == FALSE else self.define("Bool", term)
+
+
+class _Replay:
+    """The states of a run, one at a time. After a step that cannot be taken, the state stays."""
+
+    def __init__(self, task: Task, steps: Sequence[Step]) -> None:
+        self._start, self._steps = State.initial(task), steps
+        self._rewind()
+
+    def fact(self, k: int, fact: Fact) -> Term:
+        if k < self._k:
+            self._rewind()
+        for state in islice(self._later, k - self._k):
+            self._state = state
+        self._k = k
+        return _ADDED if self._state.holds(atom_of(fact)) else _DELETED
+
+    def _rewind(self) -> None:
+        self._later = replay(self._start, self._steps)
+        self._state, self._k = next(self._later), 0
 
 
 def _as_of(k: int, changes: Sequence[tuple[int, _Value]]) -> _Value | None:

@@ -52,7 +52,7 @@ class InputError(ValueError):
         return "\n".join([f"input `{self.input}` cannot be used:", *map(str, self.diagnostics)])
 
 
-def closest(name: str, known: Iterable[str]) -> str | None:
+def closest(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
     from difflib import get_close_matches
 
@@ -64,7 +64,7 @@ def closest(name: str, known: Iterable[str]) -> str | None:
         return letters(word) != letters(name) and word.rstrip("0123456789-_") == name.rstrip("0123456789-_")
 
     spellings = {letters(word): word for word in islice(known, 2000) if not is_sibling(word)}
-    matches = get_close_matches(letters(name), spellings, n=1, cutoff=0.7)
+    matches = get_close_matches(letters(name), spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
 
 

@@ -16,6 +16,7 @@ from smtplan.pddl.declarations import (
 from smtplan.pddl.diagnostics import Diagnostic, counted
 from smtplan.pddl.formula_reader import COMPARISONS, CONNECTIVES, FormulaReader, Scope
 from smtplan.pddl.formulas import TRUE, And, Atom, Condition, Parameter, signed_atoms
+from smtplan.pddl.limits import MAX_DERIVATION, make_room_for
 from smtplan.pddl.model import Action, Axiom, Domain, Effect, Update
 from smtplan.pddl.syntax import Document, Node
 
@@ -30,6 +31,7 @@ _SECTIONS = (
     ":action",
 )
 _UPDATES = frozenset({"assign", "increase", "decrease", "scale-up", "scale-down"})
+_LEVELS_PER_AXIOM = 5
 _ACTION_FIELDS = (":parameters", ":precondition", ":effect")
 
 
@@ -57,6 +59,7 @@ def parse_domain(document: Document) -> Domain:
     axioms = tuple(_read_axiom(reader, *head) for head in heads)
     reader.domain = domain = replace(domain, axioms=axioms)
     _check_strata(document, domain, [node for node, _, _ in heads])
+    _check_derivation(document, domain, [node for node, _, _ in heads])
     reader.domain = domain = replace(domain, actions=_read_actions(reader, sections[":action"]))
     rules = tuple(rule for node in sections[":constraints"] for rule in reader.rules(node, 1))
     return replace(domain, rules=rules, borrowed=borrowed, warnings=document.finish())
@@ -149,6 +152,19 @@ def _check_strata(document: Document, domain: Domain, nodes: list[Node]) -> None
             if not positive and atom.name in stratum_of[axiom.predicate]:
                 message = f"`{axiom.predicate}` depends on itself through the negation of `{atom.name}`"
                 document.error("unstratified", message, node, 1)
+
+
+def _check_derivation(document: Document, domain: Domain, nodes: list[Node]) -> None:
+    """A derived predicate is worked out inside the body that reads it, so their nesting adds up."""
+    height: dict[str, int] = {}
+    for stratum in domain.strata:
+        below = [height.get(read, 0) for name in stratum for read in domain.derived_from[name]]
+        height |= dict.fromkeys(stratum, 1 + max(below, default=0))
+    for axiom, node in zip(domain.axioms, nodes, strict=True):
+        if height[axiom.predicate] > MAX_DERIVATION:
+            message = f"derived predicates build on one another deeper than the limit of {MAX_DERIVATION}"
+            document.error("limit-nesting", message, node, 1)
+    make_room_for(min(max(height.values(), default=0), MAX_DERIVATION) * _LEVELS_PER_AXIOM)
 
 
 def _read_actions(reader: FormulaReader, sections: list[Node]) -> dict[str, Action]:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TypeAlias, TypeGuard
 
 from smtplan.pddl.declarations import UNKNOWN_TYPE, is_name, read_parameters
-from smtplan.pddl.diagnostics import Diagnostic, counted
+from smtplan.pddl.diagnostics import Diagnostic, closest, counted, shortened
 from smtplan.pddl.formulas import (
     TEMPORAL_OPERATORS,
     TRUE,
@@ -87,7 +87,20 @@ class FormulaReader:
                 message = f"`{operator}` is about a whole run, and only a rule may use it"
                 self.document.error("misplaced-operator", message, node, 0, "move it to `:constraints`")
                 return TRUE
+            if self._is_unknown_operator(node, temporal):
+                return TRUE
         return self.atom(node, scope)
+
+    def _is_unknown_operator(self, node: Node, temporal: bool) -> bool:
+        """Report `(implies (p) (q))` and its like as what they are, rather than as a predicate."""
+        if Node not in map(type, node) or (self.domain and node.head in self.domain.predicates):
+            return False
+        operators = [*sorted(CONNECTIVES), *(TEMPORAL_OPERATORS if temporal else ())]
+        match = closest(node.head, operators, cutoff=0.65)
+        if match or temporal:
+            fix = f"did you mean `{match}`?" if match else f"the operators are {', '.join(operators)}"
+            self.document.error("syntax", f"`{shortened(node.head)}` is not an operator here", node, 0, fix)
+        return bool(match or temporal)
 
     def is_plain_fact(self, node: object) -> TypeGuard[list[str]]:
         """A quick test for a basic predicate on declared objects of the right types."""
@@ -103,7 +116,7 @@ class FormulaReader:
         if signature is None or len(signature) != len(node) - 1 or node.head in self.domain.derived:
             return False
         for declared, parameter in zip(shape[1:], signature, strict=True):
-            if declared not in above or above[declared].isdisjoint(parameter.types):
+            if not isinstance(declared, str) or above.get(declared, frozenset()).isdisjoint(parameter.types):
                 return False
         self.domain.fitting_shapes.add(shape)
         return True

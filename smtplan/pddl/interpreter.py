@@ -11,6 +11,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from fractions import Fraction
+from itertools import islice
 from math import prod
 from typing import NamedTuple
 
@@ -100,8 +101,8 @@ class State:
                 return None if truth is None else not truth
             case Imply(premise, conclusion):
                 return self.truth(Or((Not(premise), conclusion)), binding)
-            case Forall(variables, body) | Exists(variables, body):
-                truths = (self.truth(body, inner) for inner in self.task.bindings(variables, binding))
+            case Forall(_, body) | Exists(_, body):
+                truths = (self.truth(body, inner) for inner in self._instances(condition, binding))
                 return _fold(truths, decisive=isinstance(condition, Exists))
             case Equal(left, right):
                 return binding.get(left, left) == binding.get(right, right)
@@ -109,6 +110,9 @@ class State:
                 a, b = self.value(first, binding), self.value(second, binding)
                 return None if a is None or b is None else COMPARISONS[comparison](a, b)
         raise TypeError(f"{write(condition)} is about a run, not a state")
+
+    def _instances(self, condition: Forall | Exists, binding: Binding) -> Iterator[Binding]:
+        return self.task.bindings(condition.variables, binding)
 
     def value(self, expression: Expression, binding: Binding = UNBOUND) -> Fraction | None:
         if isinstance(expression, Fluent):
@@ -173,16 +177,21 @@ class State:
 
     def successors(self) -> Iterator[tuple[Step, State]]:
         """Every step that can be taken, with the state after it, in a repeatable order."""
+        for step in self.likely_steps():
+            if (state := self.after(step)) is not None:
+                yield step, state
+
+    def likely_steps(self, most_per_action: int | None = None) -> Iterator[Step]:
+        """The steps that find the basic atoms which they need in any case."""
         index = FactIndex(sorted(self.facts))
-        derived = self.task.domain.derived
         for action in self.task.domain.actions.values():
-            basic = [
-                p for p in conjuncts(action.precondition) if isinstance(p, Atom) and p.name not in derived
-            ]
-            for binding in candidates(self.task, action.parameters, And(tuple(basic)), index, UNBOUND):
-                step = Step(action.name, [binding[parameter.name] for parameter in action.parameters])
-                if (state := self.after(step)) is not None:
-                    yield step, state
+            found = candidates(self.task, action.parameters, self._basic(action.precondition), index, UNBOUND)
+            for binding in islice(found, most_per_action):
+                yield Step(action.name, [binding[parameter.name] for parameter in action.parameters])
+
+    def _basic(self, condition: Condition) -> And:
+        derived = self.task.domain.derived
+        return And(tuple(p for p in conjuncts(condition) if isinstance(p, Atom) and p.name not in derived))
 
     def cost(self, steps: int) -> Fraction | None:
         """The cost of a plan of so many steps that ends here, or None if the metric is undefined."""
@@ -206,6 +215,7 @@ class _Fixpoint(State):
         self._stratum = next(stratum for stratum in state.task.domain.strata if goal[0] in stratum)
         self._readers: defaultdict[Fact, set[Fact]] = defaultdict(set)
         self._derived[goal] = False
+        self._index: FactIndex | None = None
 
     def solve(self) -> dict[Fact, bool]:
         while self._pending:
@@ -214,6 +224,14 @@ class _Fixpoint(State):
                 self._derived[fact] = True
                 self._pending += self._readers.pop(fact, ())
         return self._derived
+
+    def _instances(self, condition: Forall | Exists, binding: Binding) -> Iterator[Binding]:
+        """Once a recursion has gone far enough to pay for an index, it follows the facts, not all objects."""
+        is_cheap = (len(self._derived) - 1) * len(self.task.objects) <= len(self.facts)
+        if is_cheap or isinstance(condition, Forall):
+            return super()._instances(condition, binding)
+        self._index = self._index or FactIndex(self.facts)
+        return candidates(self.task, condition.variables, self._basic(condition.body), self._index, binding)
 
     def _derives(self, fact: Fact) -> bool:
         if fact[0] not in self._stratum or fact in self._state._derived:

@@ -172,19 +172,32 @@ class Domain:
 
     @cached_property
     def derived(self) -> Mapping[str, tuple[Axiom, ...]]:
-        names = dict.fromkeys(axiom.predicate for axiom in self.axioms)
-        return {name: tuple(axiom for axiom in self.axioms if axiom.predicate == name) for name in names}
+        found: dict[str, tuple[Axiom, ...]] = {}
+        for axiom in self.axioms:
+            found[axiom.predicate] = (*found.get(axiom.predicate, ()), axiom)
+        return found
+
+    @cached_property
+    def derived_from(self) -> Mapping[str, Sequence[str]]:
+        """Each derived predicate to the derived ones that its bodies read."""
+        return {
+            name: [a.name for axiom in axioms for a, _ in signed_atoms(axiom.body) if a.name in self.derived]
+            for name, axioms in self.derived.items()
+        }
 
     @cached_property
     def strata(self) -> tuple[frozenset[str], ...]:
         """The derived predicates in mutually recursive sets, each after those that it reads."""
-        reads = {
-            name: [a.name for axiom in axioms for a, _ in signed_atoms(axiom.body) if a.name in self.derived]
-            for name, axioms in self.derived.items()
-        }
+        reads = self.derived_from
         below = {name: _closure(name, reads) for name in reads}
         ordered = sorted(reads, key=lambda name: len(below[name]))
         return tuple(dict.fromkeys(frozenset(p for p in below[name] if name in below[p]) for name in ordered))
+
+    @cached_property
+    def cycles(self) -> Mapping[str, frozenset[str]]:
+        """Each recursive derived predicate to its stratum."""
+        reads = self.derived_from
+        return {name: each for each in self.strata for name in each if not each.isdisjoint(reads[name])}
 
     @cached_property
     def static_predicates(self) -> frozenset[str]:

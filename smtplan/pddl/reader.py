@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
-from math import prod
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from smtplan.pddl.diagnostics import InputError, closest, shortened
 from smtplan.pddl.domain_reader import parse_domain
+from smtplan.pddl.expansion import check_formulas, check_task
 from smtplan.pddl.formula_reader import FormulaReader
-from smtplan.pddl.formulas import Atom, Condition, Expression, Forall, Parameter, Quantified, conjuncts, parts
-from smtplan.pddl.limits import MAX_INSTANCES
+from smtplan.pddl.formulas import Condition, Expression
 from smtplan.pddl.model import Domain, Problem, Rule, Task
 from smtplan.pddl.problem_reader import parse_problem
 from smtplan.pddl.source import Source, Text, load, path_hint
 from smtplan.pddl.steps import Step
 from smtplan.pddl.syntax import Document, Node
-from smtplan.pddl.writer import write, write_problem
+from smtplan.pddl.writer import write_problem
 
 DomainInput: TypeAlias = Text | Domain
 ProblemInput: TypeAlias = Text | Problem
@@ -54,15 +53,14 @@ def read_task(domain: DomainInput, problem: ProblemInput, role: str = "problem")
     """A problem checked against its domain. `role` names the problem in errors."""
     domain = read_domain(domain)
     task = Task(domain, _fitted(problem, domain, role))
-    own = [*conjuncts(task.problem.goal), *(rule.formula for rule in task.problem.rules)]
-    _check_expansion(task, [*_quantified(domain), *own], role)
+    check_task(task, role)
     return task
 
 
 def read_condition(task: Task, text: Text, role: str = "formula") -> Condition:
     """One condition on a state of the task."""
     condition = _read_one(task, text, role, lambda reader, forms: reader.condition(forms, 0, {}))
-    _check_expansion(task, [condition], role)
+    check_formulas(task, [condition], role)
     return condition
 
 
@@ -93,7 +91,7 @@ def read_rules(task: Task, text: Text, role: str = "spec") -> tuple[Rule, ...]:
     document = _formula_document(text, role)
     rules = FormulaReader(document, task.domain, task.objects).rules(document.forms(), 0)
     document.finish()
-    _check_expansion(task, [rule.formula for rule in rules], role)
+    check_formulas(task, [rule.formula for rule in rules], role)
     return tuple(rules)
 
 
@@ -126,33 +124,3 @@ def require_certain_start(task: Task, command: str, role: str = "problem") -> No
         message = f"`{command}` cannot handle an uncertain start (`unknown`, `oneof` or `or` in `:init`)"
         file = task.problem.source.name if task.problem.source else ""
         raise InputError.of(role, "uncertain-start", message, "only `validate` can", file)
-
-
-@lru_cache(maxsize=64)
-def _quantified(domain: Domain) -> list[Condition | Expression]:
-    """The domain's formulas that have quantifiers, with those of effects made explicit."""
-    effects = [e for action in domain.actions.values() for e in action.effects + action.updates]
-    formulas = [*domain.formulas(), *(Forall(e.variables, e.condition) for e in effects if e.variables)]
-    return [formula for formula in formulas if any(_nests(formula, ()))]
-
-
-def _nests(formula: Condition | Expression, outer: tuple[Parameter, ...]) -> list[tuple[Parameter, ...]]:
-    """For each quantifier, its variables and those of the quantifiers around it."""
-    found, pending = [], [(formula, outer)]
-    while pending:
-        part, variables = pending.pop()
-        if isinstance(part, Quantified):
-            variables += part.variables
-            found.append(variables)
-        pending += [(inner, variables) for inner in parts(part)]
-    return found
-
-
-def _check_expansion(task: Task, formulas: Iterable[Condition | Expression], role: str) -> None:
-    for formula in formulas:
-        for variables in () if isinstance(formula, Atom) else _nests(formula, ()):
-            if prod(len(task.objects_of(variable.types)) for variable in variables) > MAX_INSTANCES:
-                message = (
-                    f"`{shortened(write(formula))}` ranges over more than {MAX_INSTANCES:,} tuples of objects"
-                )
-                raise InputError.of(role, "limit-quantifier", message, "give its variables narrower types")

@@ -7,14 +7,14 @@ something is wrong, which keeps the reading of good input fast.
 from __future__ import annotations
 
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NoReturn
 
 from smtplan.pddl.diagnostics import Diagnostic, InputError, Level, closest, counted, shortened
-from smtplan.pddl.limits import MAX_NESTING, make_room_for
+from smtplan.pddl.limits import MAX_BRACKETS, MAX_NESTING, make_room_for
 from smtplan.pddl.source import Source, path_hint
 
 _TOKEN = re.compile(r"[()]|[^\s();?]+|\?[^\s();?]*|;[^\n]*")
@@ -50,6 +50,9 @@ class Document:
         self.well_formed = True  # until brackets fail to match or a part has no meaning in any domain
         self._start = 0
         self._found: dict[tuple[str, str], Diagnostic] = {}
+        self._misplaced: set[tuple[str, str]] = set()
+        self._offsets = array("L")  # of the tokens, as far as a diagnostic has needed them
+        self._unplaced: Iterator[re.Match[str]] | None = None
 
     def definition(self, kind: str) -> Node:
         """The last `(define (KIND ...) ...)`, whatever prose or fence stands around it."""
@@ -73,16 +76,22 @@ class Document:
         self, code: str, message: str, node: Node, index: int | None = None, fix: str | None = None
     ) -> None:
         """Report `node`, or its item at `index`. The same complaint is made once, at its first place."""
-        self._report("error", code, message, self._tokens_of(node, index), fix)
+        if self._is_news("error", code, message):
+            self._report("error", code, message, self._tokens_of(node, index), fix)
 
     def warn(
         self, code: str, message: str, node: Node, index: int | None = None, fix: str | None = None
     ) -> None:
-        self._report("warning", code, message, self._tokens_of(node, index), fix)
+        if self._is_news("warning", code, message):
+            self._report("warning", code, message, self._tokens_of(node, index), fix)
 
     def expected(self, what: str, node: Node, index: int | None = None) -> None:
         """Report something that is not PDDL."""
         self.well_formed = False
+        if index is not None and isinstance(word := node[index], str):
+            if (what, word) in self._misplaced:  # placing a word takes a walk along its list
+                return
+            self._misplaced.add((what, word))
         found = self.text_of(node, index)
         if _ELLIPSIS.search(found) and index is not None and isinstance(node[index], str):
             self.error(
@@ -170,7 +179,11 @@ class Document:
         top.first = -1
         enclosing: list[Node] = []
         deepest = 20
-        tokens = _tokens(self.source.text[self._start :].lower())
+        text = self.source.text[self._start :].lower()
+        if len(text) > MAX_BRACKETS and max(text.count("("), text.count(")")) > MAX_BRACKETS:
+            message = f"it is over the limit of {MAX_BRACKETS:,} pairs of brackets"
+            raise InputError.of(self.role, "limit-size", message, file=self.source.name)
+        tokens = _tokens(text)
         for number, token in enumerate(tokens):
             if token == "(":
                 node = Node()
@@ -247,36 +260,41 @@ class Document:
             symbols += 1
         anchor = node[index - symbols] if symbols <= index else None
         token = (anchor.last if isinstance(anchor, Node) else node.first) + 1
-        for comment, _ in self.comments[bisect_right(self.comments, (token, "")) :]:
-            if comment >= token + symbols:
+        for place in range(bisect_right(self.comments, (token, "")), len(self.comments)):
+            if self.comments[place][0] >= token + symbols:
                 break
             symbols += 1
         return token + symbols - 1, token + symbols - 1
 
-    @cached_property
-    def _offsets(self) -> list[int]:
-        return [match.start() for match in _TOKEN.finditer(self.source.text, self._start)]
+    def _offset(self, token: int) -> int:
+        self._unplaced = self._unplaced or _TOKEN.finditer(self.source.text, self._start)
+        self._offsets.extend(
+            map(re.Match.start, islice(self._unplaced, max(0, token + 1 - len(self._offsets))))
+        )
+        return self._offsets[token]
 
     def _excerpt(self, tokens: tuple[int, int]) -> str:
-        last = _TOKEN.match(self.source.text, self._offsets[tokens[1]])
+        last = _TOKEN.match(self.source.text, self._offset(tokens[1]))
         assert last
-        start = self._offsets[tokens[0]]
+        start = self._offset(tokens[0])
         return shortened(self.source.text[start : min(last.end(), start + 1000)])
 
     def _diagnostic(
         self, level: Level, code: str, message: str, tokens: tuple[int, int], fix: str | None
     ) -> Diagnostic:
         text, name = self.source
-        offset = self._offsets[tokens[0]]
+        offset = self._offset(tokens[0])
         line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
         return Diagnostic(level, code, message, name, line, column, self._excerpt(tokens), fix)
+
+    def _is_news(self, level: Level, code: str, message: str) -> bool:
+        has_room = level == "error" or len(self._found) <= _MOST_DIAGNOSTICS // 2
+        return has_room and (code, message) not in self._found
 
     def _report(
         self, level: Level, code: str, message: str, tokens: tuple[int, int], fix: str | None
     ) -> None:
-        if (code, message) in self._found or (
-            level == "warning" and len(self._found) > _MOST_DIAGNOSTICS // 2
-        ):
+        if not self._is_news(level, code, message):
             return
         self._found[code, message] = self._diagnostic(level, code, message, tokens, fix)
         if len(self._found) >= _MOST_DIAGNOSTICS:

@@ -6,7 +6,7 @@ undefined is unmet under either sign.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil, floor
 from typing import NamedTuple, TypeAlias
@@ -90,7 +90,18 @@ def join(every: bool, parts: Iterable[Formula]) -> Formula:
             return part
         else:
             found[part] = None
-    return next(iter(found)) if len(found) == 1 else Join(every, tuple(found), frozenset(found))
+    kept = _one_window_each(every, found)
+    return kept[0] if len(kept) == 1 else Join(every, kept, frozenset(kept))
+
+
+def _one_window_each(every: bool, parts: Collection[Formula]) -> tuple[Formula, ...]:
+    """Of windows that differ only in width, one settles the join. Otherwise each state could add another."""
+    windows = [part for part in parts if isinstance(part, Window)]
+    if len(windows) < 2:
+        return tuple(parts)
+    windows.sort(key=lambda window: window.ahead if window.every == every else -window.ahead)
+    decisive = {(window.operand, window.every): window for window in windows}
+    return tuple(p for p in parts if not isinstance(p, Window) or decisive[p.operand, p.every] is p)
 
 
 def ground(task: Task, formula: Condition, binding: Binding = UNBOUND, positive: bool = True) -> Formula:
@@ -201,7 +212,7 @@ def _simplified(formula: Formula, settled: Mapping[Formula, Formula]) -> Formula
     if not isinstance(formula, Join):
         return settled.get(formula, formula)
     plain = [part for part in formula.parts if not isinstance(part, Join)]
-    inner = {**dict.fromkeys(plain, KEPT if formula.every else BROKEN), **settled}
+    inner: dict[Formula, Formula] = {**dict.fromkeys(plain, KEPT if formula.every else BROKEN), **settled}
     return join(
         formula.every, [_simplified(p, inner if isinstance(p, Join) else settled) for p in formula.parts]
     )

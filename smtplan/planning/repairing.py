@@ -35,12 +35,14 @@ class Repair(Result):
         if not self.repaired:
             return f"The plan cannot be repaired, since the problem has no plan at all.\nProof: {self.cause}."
         if not self.edits:
-            return "The plan is valid as it is."
+            return (
+                "The plan is valid as it is."
+                if self.plan
+                else "The empty plan is valid: nothing needs doing."
+            )
         proved = "That is the fewest possible."
         if not self.fewest:
-            proved = (
-                f"At least {self.at_least} are needed; whether fewer would do is unknown, as {self.cause}."
-            )
+            proved = f"It takes at least {self.at_least}; whether fewer would do is unknown, as {self.cause}."
         return "\n".join([f"Repaired with {counted(self.edits, 'edit')}. {proved}", *self._diff_lines()])
 
     def _diff_lines(self) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.verifier import Rules, Spec, read_spec
-from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.expansion import check_run
 from smtplan.pddl.formulas import Fact
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Rule, Task
@@ -30,14 +30,13 @@ def plan_script(domain: DomainInput, problem: ProblemInput, plan: PlanInput, spe
     rules = read_spec(task, spec).in_pddl()
     read = plan_for(task, plan)
     steps, flaw = well_formed_prefix(task, read)
+    check_run(task, steps, rules)
     run = PlanSlice(task, steps, history=bool(rules))
     return _script(run, run.succeeds(rules) if read.readable and flaw is None else FALSE)
 
 
 def certify(folder: Folder, result: Validation, rules: Rules) -> None:
     task = result._task
-    if result.failure == "unreadable":
-        raise InputError.of("plan", "unreadable", "the text holds no plan, so there is nothing to certify")
     inputs = {
         "domain.pddl": write_domain(task.domain),
         "problem.pddl": write_problem(task.problem),
@@ -61,7 +60,11 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
     start = [tuple(fact) for fact in claim["start"]]
     if not task.problem.unknown.issuperset(start):
         raise Rejected("its start changes facts that are not unknown")
-    fault = None if claim["valid"] else first_fault(State.initial(task, start), steps, rules, flaw is None)
+    check_run(task, steps, rules)
+    # Before a malformed step no start fails, so the claim names none, and the obligations show it.
+    is_malformed = flaw is not None and claim["statement"] == _statement(task, "malformed", len(steps) + 1)
+    is_replayed = not (claim["valid"] or (is_malformed and task.problem.uncertain))
+    fault = first_fault(State.initial(task, start), steps, rules, flaw is None) if is_replayed else None
     if fault is None and claim["valid"] != (flaw is None):
         raise Rejected(f"a step is malformed: {flaw}" if flaw else "the replay finds no fault in the plan")
     failure, step = fault[:2] if fault else ("malformed", len(steps) + 1) if flaw else (None, None)

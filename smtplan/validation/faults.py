@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -20,7 +21,7 @@ from smtplan.pddl.formulas import (
     walk,
 )
 from smtplan.pddl.interpreter import Inapplicable, State, replay
-from smtplan.pddl.model import Rule
+from smtplan.pddl.model import Domain, Rule
 from smtplan.pddl.steps import Step
 from smtplan.pddl.temporal import BROKEN, Formula, Now, false_leaves, ground, holds_at_end, progress
 from smtplan.pddl.writer import write
@@ -123,9 +124,38 @@ def _falsified_by(
         else:
             compound.append(condition)
     if compound:
-        for number, state in enumerate(replay(start, steps), 1):
-            found.update({condition: number for condition in compound if state.holds(condition)})
+        found |= _last_held(compound, start, steps)
     return found
+
+
+def _last_held(conditions: list[Condition], start: State, steps: Sequence[Step]) -> dict[Condition, int]:
+    """A condition is looked at again only after a step that changed something which it may read."""
+    readers: defaultdict[Fact, list[int]] = defaultdict(list)
+    for index, condition in enumerate(conditions):
+        for key in _may_read(condition, start.task.domain):
+            readers[key].append(index)
+    flips: dict[Fact, int] = {}
+    holding: set[int] = set()
+    found = {}
+    for number, state in enumerate(replay(start, steps, flips)):
+        keys = {(), *flips, *(fact[:1] for fact in flips)}
+        flips.clear()
+        for index in {i for key in keys for i in readers.get(key, ())} if number else range(len(conditions)):
+            if state.holds(conditions[index]):
+                holding.add(index)
+            elif index in holding:
+                holding.remove(index)
+                found[conditions[index]] = number
+    return found
+
+
+def _may_read(condition: Condition, domain: Domain) -> Iterator[Fact]:
+    """Each ground atom, the bare predicate of any other, and () for what any step may change."""
+    for part in walk(condition):
+        if isinstance(part, Fluent) or (isinstance(part, Atom) and part.name in domain.derived):
+            yield ()
+        elif isinstance(part, Atom):
+            yield (part.name,) if any(arg[0] == "?" for arg in part.args) else part.ground({})
 
 
 def _values_read(condition: Condition, state: State) -> str | None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from smtplan.pddl.diagnostics import counted, shortened
-from smtplan.pddl.interpreter import State
+from smtplan.pddl.diagnostics import InputError, counted, shortened
+from smtplan.pddl.interpreter import Inapplicable, State
 from smtplan.pddl.model import Task
 from smtplan.pddl.plans import Plan
 from smtplan.pddl.steps import Step
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_STEPS_SHOWN = 200
 _MOST_CONDITIONS_SHOWN = 30
 _ALTERNATIVES = 5
+_MOST_TRIES = 1_000  # for each action: one with many free parameters has more steps than can be listed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,8 @@ class Validation(Result):
         """A few steps that could be taken in place of the failing one, or after a plan that stops short."""
         if self._state is None or self.failure == "constraint":
             return ()
-        options = [step for step, _ in islice(self._state.successors(), 20 * _ALTERNATIVES)]
+        possible = filter(partial(_can_take, self._state), self._state.likely_steps(_MOST_TRIES))
+        options = list(islice(possible, 20 * _ALTERNATIVES))
         wanted = set(self.prefix[-1].args) if self.step else set()
         return tuple(sorted(options, key=lambda step: -len(wanted.intersection(step.args)))[:_ALTERNATIVES])
 
@@ -136,6 +138,14 @@ class Validation(Result):
         return (
             f"{claim}." if unmet.condition.startswith("(did (") else f"{claim}, and has not since the start."
         )
+
+
+def _can_take(state: State, step: Step) -> bool:
+    try:
+        state.change(step)
+    except (Inapplicable, InputError):  # the second for a number past the limit
+        return False
+    return True
 
 
 def _words(step: Step) -> str:

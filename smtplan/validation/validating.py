@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from smtplan.encodings.verifier import Rules, Spec, read_spec
 from smtplan.pddl.diagnostics import Diagnostic
+from smtplan.pddl.expansion import check_run
 from smtplan.pddl.formulas import Not, atom_of
 from smtplan.pddl.interpreter import State, replay
 from smtplan.pddl.model import Rule, Task
@@ -60,7 +61,11 @@ def validate(
         from smtplan.validation.second_opinion import ask_unified_planning
 
         result = replace(result, cross_check=(ask_unified_planning(result, rules, timeout),))
-    if certificate is not None and result.valid is not None:
+    if certificate is not None and result.failure == "unreadable":
+        result = _with_warning(
+            result, "no-certificate", "the text holds no plan, so there is nothing to certify"
+        )
+    elif certificate is not None and result.valid is not None:
         from smtplan.validation.certificate import certify
 
         certify(certificate, result, rules)
@@ -69,6 +74,7 @@ def validate(
 
 def verdict_on(task: Task, plan: Plan, rules: Rules, deadline: Deadline) -> Validation:
     steps, flaw = well_formed_prefix(task, plan)
+    check_run(task, steps, rules.temporal)
     try:
         start, cost = judge(task, steps, rules.temporal, flaw is None, deadline)
         fault = None
@@ -173,5 +179,8 @@ def _with_literals(result: Validation, rules: Rules, deadline: Deadline) -> Vali
             result, relies_on=literals_relied_on(result._task, result.plan, rules.temporal, deadline)
         )
     except Undecided as stop:
-        warning = Diagnostic("warning", stop.reason, f"what the plan relies on is unknown: {stop}", "<plan>")
-        return replace(result, warnings=(*result.warnings, warning))
+        return _with_warning(result, stop.reason, f"what the plan relies on is unknown: {stop}")
+
+
+def _with_warning(result: Validation, code: str, message: str) -> Validation:
+    return replace(result, warnings=(*result.warnings, Diagnostic("warning", code, message, "<plan>")))
