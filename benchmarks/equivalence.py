@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from importlib.resources import files
@@ -27,11 +28,14 @@ from smtplan.pddl.reader import read_task
 Row = dict[str, Any]
 Outcome = tuple[bool | None, float]  # a verdict, and its seconds
 
+PATIENCE = 10.0
+
 # Runs in Planetarium's own Python, with the pairs on standard input.
-PLANETARIUM = """
-import json, sys, time
+PLANETARIUM = f"""
+import json, signal, sys, time
 from planetarium import evaluate
 for row in json.load(sys.stdin):
+    signal.setitimer(signal.ITIMER_VIRTUAL, {PATIENCE})
     started = time.process_time()
     verdict = evaluate(row["a"], row["b"], is_placeholder=row["placeholder"], check_solveable=False)[2]
     print(json.dumps([verdict, time.process_time() - started]))
@@ -78,10 +82,16 @@ def measured(work: Callable[[Row], bool | None], pairs: Sequence[Row]) -> list[O
 
 
 def planetarium(python: Path, pairs: Sequence[Row]) -> list[Outcome]:
-    done = subprocess.run(
-        [python, "-c", PLANETARIUM], input=json.dumps(pairs), stdout=subprocess.PIPE, text=True, check=True
-    )
-    return [tuple(json.loads(line)) for line in done.stdout.splitlines()]
+    """A pair on which it crashes or runs out of time ends its process, and counts as no answer."""
+    outcomes: list[Outcome] = []
+    subprocess.run([python, "-c", "import planetarium"], check=True)
+    while rest := pairs[len(outcomes) :]:
+        done = subprocess.run(
+            [python, "-uc", PLANETARIUM], input=json.dumps(rest), capture_output=True, text=True
+        )
+        outcomes += [tuple(json.loads(line)) for line in done.stdout.splitlines()]
+        outcomes += [(None, PATIENCE)] * (done.returncode != 0)
+    return outcomes
 
 
 class Tools:
@@ -103,9 +113,12 @@ class Tools:
 
     def read_only(self, row: Row) -> None:
         from unified_planning.io import PDDLReader
+        from unified_planning.shortcuts import get_environment
 
-        for role in "ab":
-            PDDLReader().parse_problem_string(self.domains[row["domain"]], row[role])
+        get_environment().error_used_name = False  # floor-tile has an action and a predicate named `up`
+        with warnings.catch_warnings(action="ignore"):
+            for role in "ab":
+                PDDLReader().parse_problem_string(self.domains[row["domain"]], row[role])
 
 
 def summary(tool: str, pairs: Sequence[Row], outcomes: Sequence[Outcome]) -> list[list[object]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from smtplan.cli.options import (
     certificate_option,
     cross_check_option,
     domain_argument,
+    html_option,
     input_argument,
     json_option,
     timeout_option,
@@ -27,8 +29,9 @@ from smtplan.cli.output import Status, report
 @timeout_option(10)
 @cross_check_option
 @certificate_option
+@html_option
 @json_option
-def command(**arguments: Any) -> Status:
+def command(html: Path | None, **arguments: Any) -> Status:
     """Decide whether two problems mean the same.
 
     They do if some renaming of objects takes A's initial state to B's, and the goal states that A can
@@ -36,4 +39,4 @@ def command(**arguments: Any) -> Status:
     """
     from smtplan.equivalence import equivalent
 
-    return report(equivalent(**arguments))
+    return report(equivalent(**arguments), html)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 from typing import Any
 
 from smtplan.encodings.bijection import BijectionSearch
@@ -11,7 +12,7 @@ from smtplan.encodings.entailment import counterexample_script, propagated
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence, refutation
 from smtplan.equivalence.comparison import Comparison
-from smtplan.equivalence.enumeration import Listing, compare_listings
+from smtplan.equivalence.enumeration import Listing, compare_listings, read_by_goals
 from smtplan.equivalence.exclusion import Bounds, remaining, scenery, telling
 from smtplan.equivalence.finding import Argument, Finding
 from smtplan.equivalence.goal_states import GoalStates, counterexamples, exhaustion_proves
@@ -43,6 +44,7 @@ def certify(folder: Folder, tasks: Sequence[Task], comparison: Comparison, findi
         "argument": finding.argument,
         "mapping": finding.mapping,
         "goal_mapping": finding.goal_mapping,
+        "followed": sorted(finding.listings[0].followed) if finding.listings else [],
         **{role: _evidence(comparison, finding, number) for number, role in enumerate(ROLES)},
     }
     write_certificate(
@@ -239,8 +241,8 @@ class _Derivation:
 
     def _enumeration(self, mapping: Mapping[str, str]) -> Iterator[Obligation]:
         deadline = self._deadline
-        a, b = (Listing(GroundTask(task, deadline), deadline) for task in self._tasks)
-        _insist(a.unread == b.unread, "the goals read different numbers")
+        followed = read_by_goals(self._tasks).union(self._claim["followed"])
+        a, b = (Listing(GroundTask(task, deadline), followed, inf, deadline) for task in self._tasks)
         if not self._verdict:
             _insist(not any(task.rules for task in self._tasks), "a list of states ignores the constraints")
             structures = compare_listings(self._kept(), a, b, deadline).structures

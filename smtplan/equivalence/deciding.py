@@ -11,13 +11,14 @@ from dataclasses import replace
 
 from smtplan.equivalence.closing import close_in
 from smtplan.equivalence.comparison import Comparison
-from smtplan.equivalence.enumeration import Listing, compare_listings
+from smtplan.equivalence.enumeration import Listing, compare_listings, read_by_goals
 from smtplan.equivalence.finding import Argument, Finding
 from smtplan.equivalence.goal_states import Effort
 from smtplan.equivalence.matching import match
 from smtplan.equivalence.shapes import goals_under, propose_with
 from smtplan.equivalence.starts import inequality
 from smtplan.pddl.formulas import conjuncts
+from smtplan.pddl.model import TOTAL_COST
 from smtplan.solver.budget import Undecided
 from smtplan.solver.session import session
 
@@ -63,7 +64,7 @@ def _by_goals(pair: Comparison) -> Finding:
             finding = close_in(pair, effort, pair.deadline.sooner(share * pair.deadline.remaining))
         if not finding and most_states and not pair.obstacle:
             with suppress(Undecided):
-                finding = _by_listing(pair, most_states)
+                finding = _by_listing(pair, read_by_goals(pair.tasks), most_states)
         if finding:
             return replace(finding, mapping=finding.mapping or pair.mapping)
         if pair.obstacle and (pair.a.reached or pair.b.reached):
@@ -72,9 +73,9 @@ def _by_goals(pair: Comparison) -> Finding:
     raise pair.obstacle or Undecided("undecided")
 
 
-def _by_listing(pair: Comparison, most_states: int) -> Finding | None:
+def _by_listing(pair: Comparison, followed: set[str], most_states: int) -> Finding | None:
     deadline = pair.deadline
-    a, b = (Listing(side.grounded(deadline), deadline, most_states) for side in pair.sides)
+    a, b = (Listing(side.grounded(deadline), followed, most_states, deadline) for side in pair.sides)
     mapping = compare_listings(pair.starts, a, b, deadline).mapping
     if mapping is not None:
         agreed = not a.states or pair.keeps_rules(mapping)
@@ -85,9 +86,10 @@ def _by_listing(pair: Comparison, most_states: int) -> Finding | None:
         return None
     if pair.question.placeholder:
         mapping = compare_listings(pair.kept(), a, b, deadline).mapping
-    if mapping is not None and a.unread:
-        pair.obstacle = Undecided(
-            "undecided", f"the goal states are the same, except perhaps in `{min(a.unread)}`"
-        )
+    if mapping is not None and TOTAL_COST in a.unread:
+        pair.obstacle = Undecided("undecided", "the goal states are the same, except perhaps in `total-cost`")
         return None
+    if mapping is not None and a.unread:
+        # From different starts, even numbers that nothing reads may come to differ.
+        return _by_listing(pair, set(pair.a.task.domain.functions), most_states)
     return Finding(mapping is not None, Argument.ENUMERATION, goal_mapping=mapping, listings=(a, b))

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
-from math import inf
+from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 from smtplan.encodings.colouring import Structure, renamed, value_facts
 from smtplan.encodings.grounding import GroundTask
 from smtplan.equivalence.matching import match
 from smtplan.equivalence.shapes import Structures, named
-from smtplan.pddl.formulas import Fact
+from smtplan.pddl.formulas import FALSE, And, Compare, Fact, Fluent, Or, walk
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
 from smtplan.planning.search import BreadthFirst
 from smtplan.planning.space import Node, StateSpace
@@ -23,23 +24,28 @@ _MOST_FACTS = 2_000_000  # in all goal states of one problem together
 class Listing:
     """A task's goal states, nearest first, without static facts and fluents that nothing reads."""
 
-    def __init__(self, ground: GroundTask, deadline: Deadline, most_states: float = inf) -> None:
-        space = StateSpace(ground, deadline)
-        self._search = BreadthFirst(space, deadline)
+    def __init__(
+        self, ground: GroundTask, followed: Set[str], most_states: float, deadline: Deadline
+    ) -> None:
+        """The `followed` functions count as read."""
+        fluents = [Fluent(fact[0], fact[1:]) for fact in ground.fluents if fact[0] in followed]
+        reading = And((FALSE, *[Compare("=", fluent, fluent) for fluent in fluents]))
+        space = StateSpace(ground, deadline, goal=Or((ground.task.problem.goal, reading)))
+        self.followed, self.unread = followed, set(ground.fluents).difference(space.fluents)
         self.states: dict[frozenset[Fact], Node] = {}
-        hidden = set(ground.fluents).difference(space.fluents)
-        self.unread = {fluent[0] for fluent in hidden}
-        domain, size = ground.task.domain, 0
-        static = frozenset(fact for fact in ground.always if fact[0] in domain.static_predicates)
+        self._search, size = BreadthFirst(space, deadline), 0
         for position in self._search:
             if len(self._search.parents) > most_states or size > _MOST_FACTS:
                 raise Undecided("too-large", "there are too many states to list")
             if position.is_goal():
-                values = position.state.values.items()
-                numbers = {f: v for f, v in values if f[0] not in domain.static_functions and f not in hidden}
-                state = frozenset(position.state.facts - static).union(value_facts(numbers))
-                self.states[state] = position.node
+                self.states[state := self._changing(position.state)] = position.node
                 size += len(state)
+
+    def _changing(self, state: State) -> frozenset[Fact]:
+        domain = state.task.domain
+        facts = [fact for fact in state.facts if fact[0] not in domain.static_predicates]
+        fluents = (f for f in state.values if f[0] not in domain.static_functions and f not in self.unread)
+        return frozenset([*facts, *value_facts({fluent: state.values[fluent] for fluent in fluents})])
 
     def plan_to(self, state: frozenset[Fact]) -> list[Step]:
         return self._search.plan_to(self.states[state])
@@ -71,6 +77,11 @@ class Listing:
         return Structure(kinds, structure.facts).with_facts("state", facts)
 
 
+def read_by_goals(tasks: Iterable[Task]) -> set[str]:
+    """Two listings can be compared only if both follow these functions."""
+    return {part.name for task in tasks for part in walk(task.problem.goal) if isinstance(part, Fluent)}
+
+
 class Outcome(NamedTuple):
     mapping: dict[str, str] | None
     structures: Structures  # that it takes to each other, or that no bijection does
@@ -78,8 +89,6 @@ class Outcome(NamedTuple):
 
 def compare_listings(kept: Structures, a: Listing, b: Listing, deadline: Deadline) -> Outcome:
     """A bijection between the structures that also takes A's goal states to B's, if there is one."""
-    if a.unread != b.unread:
-        raise Undecided("undecided", "only one of the goals reads a number that actions change")
     first, second = a.with_frequencies(kept[0]), b.with_frequencies(kept[1])
     mapping = match(first, second, deadline)
     if mapping is not None and a.beyond(b, mapping, deadline) is not None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from smtplan.encodings.bijection import BijectionSearch
 from smtplan.encodings.colouring import inverse, value_facts
 from smtplan.equivalence.alignment import align
 from smtplan.equivalence.comparison import Comparison
@@ -16,12 +18,14 @@ from smtplan.equivalence.shapes import goals_under, normal
 from smtplan.equivalence.starts import differences, written
 from smtplan.pddl.diagnostics import counted
 from smtplan.pddl.formulas import FALSE, Condition, conjuncts, substitute
+from smtplan.pddl.interpreter import State
 from smtplan.pddl.plans import Plan
 from smtplan.pddl.writer import write
 from smtplan.planning.witnesses import Reached
 from smtplan.solver.budget import Deadline, Undecided
 
 _MOST_DOUBTS = 5
+_WEAKENING_SECONDS = 0.25
 
 
 def explain(comparison: Comparison, finding: Finding, deadline: Deadline) -> Equivalence:
@@ -108,12 +112,18 @@ def _implied(comparison: Comparison, mapping: Mapping[str, str]) -> Iterator[Sta
 
 def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) -> Equivalence:
     assert finding.mapping is not None
-    mapping, solvable = finding.mapping, solvability(comparison, finding)
+    mapping = finding.mapping
     for side in comparison.sides:
         side.work(Effort.LIFTED, deadline)
+        with suppress(Undecided):
+            if not side.reached and side.remainder():
+                side.entails(FALSE)  # which would be the simplest thing to say
+    solvable = solvability(comparison, finding)
     with suppress(Undecided):
         mapping = comparison.close_mapping(deadline)
-    goals = goals_under(comparison.a.task, comparison.b.task, mapping)
+        if False not in solvable:
+            mapping = _weakening(comparison, mapping, deadline.sooner(_WEAKENING_SECONDS)) or mapping
+    goals = goals_under(*comparison.tasks, mapping)
     if finding.listings:
         covered = _consult_listings(comparison, finding, mapping)
     else:
@@ -133,6 +143,24 @@ def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) 
         witness=min(witnesses, key=lambda each: len(each.plan)),
         weaker="b" if covered[0] else "a" if covered[1] else None,
     )
+
+
+def _weakening(comparison: Comparison, close: dict[str, str], deadline: Deadline) -> dict[str, str] | None:
+    """A mapping under which one goal entails the other, if the counts allow it and one is quickly found."""
+    counts = [Counter([fact[0] for fact in side.certain()]) for side in comparison.sides]
+    for number, strong in enumerate(comparison.sides):
+        weak = comparison.sides[1 - number]
+        if not (counts[number] > counts[1 - number] or strong.remainder() or weak.remainder()):
+            continue
+        if _entails(strong, goals_under(*comparison.tasks, close)[number]):
+            return close
+        search = BijectionSearch(*comparison.starts, deadline)
+        least = State(strong.task, strong.known.true.keys(), strong.task.values)
+        for state in [each.state for each in strong.reached] or [least]:
+            search.require_image(state, weak.task, weak.goal, forward=number == 0)
+        if (found := search.find()) and _entails(strong, goals_under(*comparison.tasks, found)[number]):
+            return found
+    return None
 
 
 def _entails(side: GoalStates, conclusion: Condition) -> bool:

@@ -63,3 +63,8 @@ class Equivalence(Result):
         from smtplan.equivalence.wording import describe
 
         return describe(self)
+
+    def _repr_html_(self) -> str:
+        from smtplan.report import notebook_view
+
+        return notebook_view(self)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from hashlib import sha256
 
 from smtplan.encodings.colouring import Structure
-from smtplan.equivalence.exclusion import scenery
 from smtplan.equivalence.goal_states import Effort, GoalStates
 from smtplan.pddl.formulas import Fact, atom_of, conjuncts
 from smtplan.pddl.model import Task
@@ -45,20 +44,9 @@ def implied_facts(task: Task, deadline: Deadline) -> list[Fact] | None:
     return [fact for fact in unstated if goal_states.entails(atom_of(fact))]
 
 
-def fingerprint(task: Task, deadline: Deadline) -> str:
-    """A key that is the same in every process and under every renaming. Raises `Undecided`.
-
-    It is made of the initial state and, apart from it, the goal with the facts that the domain's
-    invariants force. So problems that are equivalent in either mode share it unless it takes more than
-    that to see it. Problems that share it are likely to be equivalent, and no more.
-    """
-    goal_states = GoalStates(task, deadline)
-    goal = scenery(task, same_names=False).with_facts("goal", goal_states.certain())
-    parts = (
-        _shape(Structure.of_start(task), deadline),
-        "" if goal_states.impossible else _shape(goal, deadline),
-    )
-    return sha256(repr(parts).encode()).hexdigest()[:32]
+def start_key(task: Task) -> str:
+    """A key that problems equivalent in any mode share, in every process. Others may share it too."""
+    return _shape(Structure.of_start(task), Deadline(None))
 
 
 def _shape(structure: Structure, deadline: Deadline) -> str:

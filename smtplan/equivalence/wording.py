@@ -18,7 +18,7 @@ _HEADLINES = {
     "both-unsolvable": "the initial states are the same, and neither goal can be reached",
     "objects-differ": "the problems have different objects",
     "init-differs": "the initial states differ",
-    "goals-differ": "the initial states are the same, but the goals accept different states",
+    "goals-differ": "the initial states are the same, but the goals differ",
 }
 
 
@@ -53,7 +53,7 @@ def _paragraphs(result: Equivalence) -> Iterator[list[str]]:
         weaker, stronger = result.weaker.upper(), _OTHER[result.weaker]
         yield [f"{weaker}'s goal is strictly weaker: it accepts every goal state of {stronger}, and more."]
     yield _mappings(result)
-    yield _by_problem(result.implied, "{one}'s goal states, and {other}'s only implies:")
+    yield _by_problem(result.implied, "Stated in {one}'s goal, and only implied by {other}'s:")
     if result.reason == "objects-differ":
         yield _by_problem(result.difference, "{one} has, with no counterpart in {other}:")
     else:

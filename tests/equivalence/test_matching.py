@@ -1,0 +1,100 @@
+"""Each way to find a bijection against trying them all, and the formulas for researchers."""
+
+import random
+from itertools import permutations
+
+import pytest
+import z3
+
+from smtplan import equivalent
+from smtplan.encodings import Bijection, Entailment
+from smtplan.encodings.bijection import BijectionSearch
+from smtplan.encodings.colouring import Structure, renamed
+from smtplan.equivalence import matching
+from smtplan.solver.budget import Deadline, Undecided
+from tests.equivalence.problems import BLOCKS, GRIPPER, ROADS, blocks, cycles, problem
+
+NEVER = Deadline(None)
+
+
+def random_structure(rng, names):
+    arities = [rng.choice([0, 1, 2, 2, 2, 3]) for _ in range(rng.randint(0, 6))]
+    facts = frozenset((f"p{arity}", *rng.choices(names, k=arity)) for arity in arities)
+    return Structure({name: rng.choice("sst") for name in names}, facts)
+
+
+def test_every_method_agrees_with_trying_all_bijections():
+    rng, names, found = random.Random(0), list("abcde"), 0
+    for _ in range(400):
+        a = random_structure(rng, names)
+        shuffle = dict(zip(names, rng.sample(names, 5), strict=True))
+        facts = sorted(renamed(a.facts, shuffle))
+        if facts and rng.random() < 0.6:
+            facts[-1] = (facts[-1][0], *rng.choices(names, k=len(facts[-1]) - 1))
+        b = Structure({shuffle[name]: kind for name, kind in a.kinds.items()}, frozenset(facts))
+        exists = any(a.maps_to(b, dict(zip(names, each, strict=True))) for each in permutations(names))
+        found += exists
+        for mapping in (
+            BijectionSearch(a, b, NEVER).find(),
+            matching.propose(a, b, NEVER),
+            matching.complete(a, b, {}, NEVER),
+        ):
+            assert (mapping is not None) == exists
+            assert mapping is None or a.maps_to(b, mapping)
+    assert 100 < found < 350
+
+
+@pytest.mark.parametrize(("lengths", "expected"), [((4, 3, 5), True), ((6, 6), False), ((3, 3, 6), False)])
+def test_z3_alone_decides_what_colours_cannot(monkeypatch, lengths, expected):
+    monkeypatch.setattr(matching, "propose", lambda *_: None)
+    assert equivalent(ROADS, cycles(3, 4, 5), cycles(*lengths), only="init").equivalent is expected
+
+
+def test_a_large_graph_never_reaches_the_labelling_that_cannot_be_interrupted(monkeypatch):
+    monkeypatch.setattr(matching, "_label", None)
+    names = [f"n{i}" for i in range(400)]
+    a, b = (
+        Structure(dict.fromkeys(names, "t"), frozenset(("e", order[i - 1], order[i]) for i in range(400)))
+        for order in (names, sorted(names))
+    )
+    assert a.maps_to(b, matching.match(a, b, NEVER))
+    with pytest.raises(Undecided):
+        matching.match(a, b, Deadline(0))
+
+
+def test_the_bijection_formula_takes_further_constraints():
+    search = Bijection.of(BLOCKS, blocks("ab cd", ""), blocks("wx yz", ""))
+    solver = z3.Solver()
+    solver.add(search.formula, search.maps("a", "y"))
+    assert solver.check() == z3.sat
+    assert search.mapping(solver.model()) == {"a": "y", "b": "z", "c": "w", "d": "x"}
+    assert solver.check(search.maps("b", "x")) == z3.unsat
+    assert solver.check(Bijection.of(BLOCKS, blocks("ab", ""), blocks("a b", "")).formula) == z3.unsat
+
+
+def check(formula):
+    solver = z3.Solver(ctx=formula.ctx)
+    solver.add(formula)
+    return solver.model() if solver.check() == z3.sat else None
+
+
+def test_the_entailment_formula():
+    two, three = blocks("a b", "(on a b)"), blocks("a b c", "(on a b)")
+    assert check(Entailment.of(BLOCKS, two, "(and (on-table b) (clear a))").formula) is None
+    assert (
+        check(Entailment.of(BLOCKS, three, "(not (on c a))", premise="(and (on a b) (on b c))").formula)
+        is None
+    )
+    query = Entailment.of(BLOCKS, three, "(on-table b)", ctx=z3.Context())
+    assert query.state(check(query.formula)) == [
+        "(arm-empty)",
+        "(clear a)",
+        "(on a b)",
+        "(on b c)",
+        "(on-table c)",
+    ]
+
+
+def test_the_entailment_formula_reads_types_off_static_facts():
+    start = "(room r) (ball b) (gripper g) (at b r) (free g) (at-robby r)"
+    assert check(Entailment.of(GRIPPER, problem("r b g", start, "(free g)"), "(at b r)").formula) is None

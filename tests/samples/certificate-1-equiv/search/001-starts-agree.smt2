@@ -1,0 +1,5 @@
+(set-logic ALL)
+
+(assert true)
+(assert (not true))
+(check-sat)

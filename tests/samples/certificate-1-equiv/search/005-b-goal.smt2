@@ -1,0 +1,8 @@
+(set-logic ALL)
+(declare-fun v1 () Bool)
+(declare-fun v2 () Bool)
+(declare-fun v3 () Bool)
+(assert (not (and v1 v2 v3)))
+(declare-fun v4 () Bool)
+(assert (and v4 v1 v2 v3))
+(check-sat)

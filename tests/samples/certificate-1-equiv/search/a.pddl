@@ -1,0 +1,5 @@
+(define (problem p)
+  (:domain lamps)
+  (:objects a b c d)
+  (:init)
+  (:goal (and (lit a) (lit b) (lit c))))
