@@ -206,9 +206,10 @@ class Countdown(Deadline):
 
 def test_a_search_that_is_cut_short_gives_an_inductive_part_and_is_not_remembered():
     task = read_task(BLOCKS, on_the_table(3))
-    whole = Finder(BLOCKS).surviving(task, FOREVER)
+    ample = Countdown(10**6)
+    whole = Finder(BLOCKS).surviving(task, ample)
     sizes = set()
-    for checks in (0, 30, 60, 90):
+    for checks in ((10**6 - ample.checks) * fifths // 5 for fifths in range(5)):
         finder = Finder(BLOCKS)
         part = finder.surviving(task, Countdown(checks))
         assert not part.complete

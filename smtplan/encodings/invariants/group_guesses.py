@@ -55,9 +55,12 @@ class GroupGuesser:
         places = dict(shape)
         plausible, wider = True, list[Shape]()
         for name in places:
-            if any(_crowded(places, atom, sketch.required) for sketch, atom in self._survey.users[name]):
-                return False, []  # it could hold only by keeping that action from ever being taken
+            for sketch, needed in self._survey.users[name]:
+                self._deadline.check()
+                if _crowded(places, needed, sketch.required):
+                    return False, []  # it could hold only by keeping that action from ever being taken
             for sketch, added in self._adders[name]:
+                self._deadline.check()
                 if _crowded(places, added, sketch.certain):
                     return False, []
                 key = _key(places, added)
@@ -104,6 +107,7 @@ class GroupGuesser:
             declared = self._domain.predicates[name]
             yield tuple(Parameter(variable(i), declared[place].types) for i, place in enumerate(at)), ()
         for sketch in self._survey.sketches:
+            self._deadline.check()
             for key in filter(None, (_key(places, atom) for atom in (*sketch.needs, *sketch.deletes))):
                 parameters = tuple(
                     Parameter(variable(i), self._survey.types(sketch, t)) for i, t in enumerate(key)

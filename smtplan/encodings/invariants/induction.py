@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple, TypeAlias
 
 from smtplan.encodings.invariants.kinds import Acyclic, Group, Implication, Invariant, Signature
@@ -17,6 +17,8 @@ from smtplan.pddl.formulas import Atom, Binding, Parameter
 from smtplan.pddl.model import Action
 from smtplan.solver.certificate import Obligation
 from smtplan.solver.smtlib import TRUE, Term, conjunction, equality, implication
+
+_MAX_INSTANCES = 500  # of one implication
 
 _Mention: TypeAlias = tuple[Term, ...]  # a predicate's name, then terms
 
@@ -134,7 +136,7 @@ def _atom(step: LiftedStep, mention: _Mention) -> Term:
 
 def _implied(step: LiftedStep, rule: Implication) -> Iterator[Term]:
     choices = [[each for each in step.mentioned if each[0] == premise.name] for premise in rule.premises]
-    for mentions in product(*choices):
+    for mentions in islice(product(*choices), _MAX_INSTANCES):
         binding: dict[str, Term] = {}
         matches = [
             equality(binding.setdefault(name, term), term)

@@ -57,8 +57,8 @@ class RelationGuesser:
                 del found[each]
 
     def _supported(self, implication: Implication, known: defaultdict[str, list[Implication]]) -> bool:
-        self._deadline.check()
         for sketch, added in self._adders[implication.premises[0].name]:
+            self._deadline.check()
             implied = [_conclusion(each, atom) for atom in sketch.needs for each in known[atom.name]]
             conclusion = _conclusion(implication, added)
             if conclusion is None or conclusion in sketch.afterwards:
@@ -94,6 +94,7 @@ class RelationGuesser:
         for sketch in self._survey.sketches:
             true = sketch.afterwards
             for atoms in product(*[[a for a in true if a.name == p.name] for p in implication.premises]):
+                self._deadline.check()
                 conclusion = _conclusion(implication, *atoms)
                 if conclusion is None or conclusion in true:
                     continue
@@ -102,6 +103,7 @@ class RelationGuesser:
         return False
 
     def _implication(self, premises: Sequence[Atom], conclusion: Atom) -> Implication | None:
+        self._deadline.check()
         terms = dict.fromkeys(arg for premise in premises for arg in premise.args)
         if conclusion in premises or conclusion.name in self._domain.derived:
             return None

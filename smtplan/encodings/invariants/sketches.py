@@ -18,13 +18,13 @@ class Sketch:
     needs: list[Atom]  # also by the conditions of effects
     forbids: list[Atom]
     adds: list[Atom]
-    deletes: list[Atom]
+    deletes: dict[Atom, None]
     certain: list[Atom]  # those added whatever the state
     types: dict[str, tuple[str, ...]]
 
     @classmethod
     def of(cls, action: Action) -> Sketch:
-        required = conjuncts(action.precondition)
+        required = dict.fromkeys(conjuncts(action.precondition))
         parts = [*required, *(part for effect in action.effects for part in conjuncts(effect.condition))]
         adds = [e for e in action.effects if e.adds and e.atom not in required]
         variables = [*action.parameters, *(v for effect in action.effects for v in effect.variables)]
@@ -33,7 +33,7 @@ class Sketch:
             needs=list(dict.fromkeys(part for part in parts if isinstance(part, Atom))),
             forbids=[p.operand for p in parts if isinstance(p, Not) and isinstance(p.operand, Atom)],
             adds=[effect.atom for effect in adds],
-            deletes=[effect.atom for effect in action.effects if not effect.adds],
+            deletes=dict.fromkeys(effect.atom for effect in action.effects if not effect.adds),
             certain=[e.atom for e in action.effects if e.adds and e.condition == TRUE],
             types={v.name: v.types for v in variables},
         )
