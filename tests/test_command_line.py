@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
-from tests.examples import BW_RAND_6, DOMAIN, VALID_PLAN
+from tests.examples import BW_RAND_6, DOMAIN, ROOT, VALID_PLAN
 
 VALIDATE = [sys.executable, "-m", "smtplan", "validate", DOMAIN, BW_RAND_6, VALID_PLAN]
 
@@ -52,9 +53,14 @@ def test_a_crash_is_status_4(command, monkeypatch):
     assert status == 4 and "bug in smtplan" in err
 
 
-def test_help_lists_every_command(command):
-    status, out, _ = command("--help")
-    assert status == 0 and all(name in out for name in ("validate", "equiv", "check", "solve", "dataset"))
+def test_every_command_has_help_and_is_in_the_manual(command):
+    listing = command("--help").out.partition("Commands:")[2]
+    names = re.findall(r"^  (\w+)  ", listing, re.MULTILINE)
+    assert len(names) == 12
+    for name in names:
+        status, out, _ = command(name, "--help")
+        assert status == 0 and out.startswith(f"Usage: smtplan {name}")
+        assert f"| `{name} " in (ROOT / "docs" / "commands.md").read_text()
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's /dev/full")

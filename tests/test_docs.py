@@ -14,7 +14,8 @@ BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 def as_pattern(shown):
     lines = [
-        ".*" if line.strip() == "..." else re.escape(line.rstrip()) + r" *\n" for line in shown.splitlines()
+        ".*" if line.strip() == "..." else re.escape(line.rstrip()) + r" *\n"
+        for line in shown.rstrip().splitlines()
     ]
     return "".join(lines).replace(re.escape("..."), ".*")
 

@@ -29,6 +29,7 @@ def test_install(scripts, source, tmp_path):
     targets = {"folder": [ROOT], "wheel": tmp_path.glob("*.whl"), "git": [f"git+{ROOT.as_uri()}"]}
     run(scripts / "pip", "install", *targets[source])
     for command, *files in [("validate", BW_RAND_6, VALID_PLAN), ("equiv", BW_RAND_6, RENAMED)]:
-        assert run(scripts / "smtplan", command, "blocksworld-4ops", *files, cwd=tmp_path)
-    assert "dataset" in run(scripts / "smtplan", "--help", cwd=tmp_path)
-    assert list(scripts.parent.glob("lib/*/site-packages/smtplan/py.typed"))
+        assert run(scripts / "smtplan", command, "blocksworld-4ops", *files, "--html", "page", cwd=tmp_path)
+    (installed,) = scripts.parent.glob("lib/*/site-packages/smtplan")
+    for name in ["py.typed", *run("git", "ls-files", cwd=ROOT / "smtplan").split()]:
+        assert (installed / name).is_file()

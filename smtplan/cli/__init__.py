@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -13,26 +14,30 @@ import click
 from smtplan.cli.output import Status, show_diagnostics, tell, wants_json, write_json
 from smtplan.pddl.diagnostics import InputError
 
-_COMMANDS = [
-    "validate",
-    "equiv",
-    "check",
-    "solve",
-    "repair",
-    "prove",
-    "invariants",
-    "encode",
-    "recheck",
-    "refine",
-    "batch",
-    "dataset",
-]
+_COMMANDS = {
+    "validate": "Is this plan valid? If not, where and why does it fail?",
+    "equiv": "Do these two problems mean the same?",
+    "check": "List every defect of a domain or problem.",
+    "solve": "Find a plan, or prove that there is none.",
+    "repair": "Make a plan valid with the fewest edits.",
+    "prove": "Does a condition hold in every reachable state?",
+    "invariants": "Find and prove what every action preserves.",
+    "encode": "Print a planning question in SMT-LIB 2.",
+    "recheck": "Check a certificate with cvc5.",
+    "refine": "Ask a language model until its plan is valid.",
+    "batch": "Score a file of plans or pairs of problems.",
+    "dataset": "Generate the English-to-PDDL benchmark, and score models.",
+}
 _INTERRUPTED = 130
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS
+        return list(_COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
@@ -88,4 +93,6 @@ def run(arguments: list[str]) -> int:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # a last collection over a large task would only delay the exit
+    sys.exit(status)
