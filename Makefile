@@ -1,5 +1,4 @@
 PYTHON ?= python3
-CORPUS ?= ../shared/corpus
 BIN := .venv/bin
 INSTALL := pip install --quiet --disable-pip-version-check --editable
 BLOCKS := problems/blocksworld
@@ -7,11 +6,11 @@ BLOCKS := problems/blocksworld
 .PHONY: demo test lint corpus test-html test-llm test-install bench
 
 demo: .venv/runtime
-	@echo "\n== A plan that fails at its second step"
+	@printf "\n== %s\n" "A plan that fails at its second step"
 	$(BIN)/smtplan validate blocksworld-4ops $(BLOCKS)/bw-rand-6.pddl $(BLOCKS)/invalid.plan; test $$? = 1
-	@echo "\n== A valid plan"
+	@printf "\n== %s\n" "A valid plan"
 	$(BIN)/smtplan validate blocksworld-4ops $(BLOCKS)/bw-rand-6.pddl $(BLOCKS)/valid.plan
-	@echo "\n== The same problem under other names"
+	@printf "\n== %s\n" "The same problem under other names"
 	$(BIN)/smtplan equiv blocksworld-4ops $(BLOCKS)/bw-rand-6.pddl $(BLOCKS)/renamed.pddl
 
 test: .venv/dev
@@ -23,13 +22,22 @@ lint: .venv/dev
 	$(BIN)/mypy
 
 corpus: .venv/dev
-	$(BIN)/pytest --quiet -m corpus --corpus=$(CORPUS) tests/corpus
+	$(BIN)/pytest --quiet -m corpus --corpus=$(or $(CORPUS),../shared/corpus) tests/corpus
 
 test-html: .venv/dev
 	$(BIN)/pytest --quiet -m browser
 
 test-install: .venv/dev
 	$(BIN)/pytest --quiet -m install
+
+test-llm: .venv-llm/ready
+	.venv-llm/bin/pytest --quiet -m llm tests/llm tests/dataset
+
+# make bench [CORPUS=DIR] [VAL=PATH/Validate] [PLANETARIUM=PATH/python]
+bench: INPUTS = $(if $(CORPUS),--corpus $(CORPUS))
+bench: .venv/dev
+	$(BIN)/python benchmarks/validation.py $(INPUTS) $(if $(VAL),--val $(VAL))
+	$(BIN)/python benchmarks/equivalence.py $(INPUTS) $(if $(PLANETARIUM),--planetarium $(PLANETARIUM))
 
 .venv/runtime: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -38,4 +46,9 @@ test-install: .venv/dev
 
 .venv/dev: .venv/runtime
 	$(BIN)/$(INSTALL) '.[dev]'
+	@touch $@
+
+.venv-llm/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-llm
+	.venv-llm/bin/$(INSTALL) '.[llm,train]' torch==2.13.0 'transformers[serving]' requests pytest hypothesis
 	@touch $@
