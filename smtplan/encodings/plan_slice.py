@@ -110,6 +110,10 @@ class PlanSlice:
 
     def define(self, sort: str, term: Term) -> Term:
         name = f"t{len(self._lines)}"
+        if self.task.problem.unknown and sort == "Bool" and term[0] == "(":
+            # Z3 pastes a definition into its uses, which over variables makes a long chain quadratic.
+            self.require(f"(= {self.declare(sort, name)} {term})")
+            return name
         self._lines.append(f"(define-fun {name} () {sort} {term})")
         if term in (TRUE, FALSE):
             self._known[name] = term

@@ -21,6 +21,7 @@ _TOKEN = re.compile(r"[()]|[^\s();?]+|\?[^\s();?]*|;[^\n]*")
 _DEFINE = re.compile(r"\((?:\s|;[^\n]*+)*+define(?:\s|;[^\n]*+)*+\(\s*+(domain|problem)\b", re.IGNORECASE)
 _ELLIPSIS = re.compile(r"\.\.|\u2026")
 _MOST_DIAGNOSTICS = 500
+_MOST_REPEATS = 100_000  # of syntax errors, counting those that are reported once
 
 
 class Node(list["Node | str"]):
@@ -50,6 +51,7 @@ class Document:
         self.well_formed = True  # until brackets fail to match or a part has no meaning in any domain
         self._start = 0
         self._found: dict[tuple[str, str], Diagnostic] = {}
+        self._syntax_errors = 0
         self._misplaced: set[tuple[str, str]] = set()
         self._offsets = array("L")  # of the tokens, as far as a diagnostic has needed them
         self._unplaced: Iterator[re.Match[str]] | None = None
@@ -88,6 +90,9 @@ class Document:
     def expected(self, what: str, node: Node, index: int | None = None) -> None:
         """Report something that is not PDDL."""
         self.well_formed = False
+        self._syntax_errors += 1
+        if self._syntax_errors > _MOST_REPEATS:
+            self._give_up(self._syntax_errors - 1, self._tokens_of(node, index))
         if index is not None and isinstance(word := node[index], str):
             if (what, word) in self._misplaced:  # placing a word takes a walk along its list
                 return
@@ -298,8 +303,11 @@ class Document:
             return
         self._found[code, message] = self._diagnostic(level, code, message, tokens, fix)
         if len(self._found) >= _MOST_DIAGNOSTICS:
-            message = f"stopped after {_MOST_DIAGNOSTICS} defects"
-            self._found["limit-defects", message] = self._diagnostic(
-                "error", "limit-defects", message, tokens, None
-            )
-            self.finish()
+            self._give_up(_MOST_DIAGNOSTICS, tokens)
+
+    def _give_up(self, defects: int, tokens: tuple[int, int]) -> None:
+        message = f"stopped after {defects:,} defects"
+        self._found["limit-defects", message] = self._diagnostic(
+            "error", "limit-defects", message, tokens, None
+        )
+        self.finish()

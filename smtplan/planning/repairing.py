@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from smtplan.encodings.verifier import Spec, read_spec
 from smtplan.pddl.diagnostics import counted
+from smtplan.pddl.expansion import check_run
 from smtplan.pddl.plans import Plan, PlanInput, plan_for
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
 from smtplan.planning.diff import DiffLine, diff
@@ -71,7 +72,9 @@ def repair(
     task = read_task(domain, problem)
     require_certain_start(task, "repair")
     given = plan_for(task, plan, strict)
-    mender = Mender(task, read_spec(task, spec), given, deadline)
+    rules = read_spec(task, spec)
+    check_run(task, given, rules.temporal)
+    mender = Mender(task, rules, given, deadline)
     result = Repair(repaired=False, reason="unsolvable", warnings=task.warnings + given.warnings)
     try:
         mender.run()

@@ -91,7 +91,7 @@ class Validation(Result):
         elif not self.plan:
             yield "It has no steps."
         if self.start is not None:
-            yield f"It fails from this allowed start: {' '.join(self.start)}."
+            yield f"It fails from this allowed start: {_briefly(self.start)}."
         yield self._fault() + (":" if self.unmet else ".")
         yield from (f"- {self._describe(unmet)}" for unmet in self.unmet[:_MOST_CONDITIONS_SHOWN])
         if len(self.unmet) > _MOST_CONDITIONS_SHOWN:
@@ -150,6 +150,13 @@ def _can_take(state: State, step: Step) -> bool:
 
 def _words(step: Step) -> str:
     return shortened(step[1:-1], 300)
+
+
+def _briefly(start: Sequence[str]) -> str:
+    true = [literal for literal in start if not literal.startswith("(not ")]
+    if len(start) - len(true) <= _MOST_CONDITIONS_SHOWN:
+        return " ".join(start)
+    return f"{' '.join(true)}, and every other unknown fact false" if true else "every unknown fact false"
 
 
 def _numbered(steps: Sequence[Step]) -> Iterator[str]:

@@ -50,7 +50,7 @@ def test_a_bad_step_at_either_end_counts(text):
     assert MALFORMED in read(text)
 
 
-@pytest.mark.parametrize("line", ["move b5 to b3", "(holding b5)"])
+@pytest.mark.parametrize("line", ["move b5 to b3", "(holding b5)", f"Before all of that, one must {X} too."])
 def test_a_doubtful_line_is_not_dropped_in_silence(line):
     plan = plan_for(BLOCKS, f"{PLAN}\n\n{line}")
     assert [(warning.code, warning.text) for warning in plan.warnings] == [("skipped-line", line)]
@@ -72,6 +72,25 @@ def test_thinking_is_never_the_answer(template):
 @pytest.mark.parametrize("prose", ["On second thought:", "But b1 is not clear, so we do this:"])
 def test_second_thoughts_replace_the_plan(prose):
     assert read(f"{PLAN}\n\n{prose}\n{A}\n{C}\n{X}") == [A, C, X]
+
+
+@pytest.mark.parametrize("prose", ["Therefore:", "Note that step 2 is redundant, so the plan becomes:"])
+def test_a_short_plan_less_one_step_is_no_quotation(prose):
+    assert read(f"{FENCED}{prose}\n{A}\n{C}\n{D}") == [A, C, D]
+
+
+def test_the_last_list_in_json_counts():
+    assert read(json.dumps({"draft_plan": STEPS, "answer": [X]})) == [X]
+
+
+def test_an_amendment_that_cannot_be_read_withdraws_the_plan():
+    assert not plan_for(BLOCKS, f"{FENCED}Replace the last step with (stack b1 b3).").readable
+
+
+@pytest.mark.parametrize("step", ["(press b5)", "(bring b5)", "(pick-up: b5)"])
+@pytest.mark.parametrize("separator", [" ", "\n"])
+def test_an_unknown_verb_is_no_aside(step, separator):
+    assert read(separator.join([A, step, B])) == [A, MALFORMED, B]
 
 
 def test_the_names_of_a_task_win_over_tags_and_markup():

@@ -1,5 +1,7 @@
 """Input that once took without end, or is past a limit."""
 
+import random
+
 import pytest
 
 import smtplan
@@ -35,6 +37,19 @@ def test_recursion_over_a_graph_with_many_cycles():
     assert smtplan.validate(POWER, grid, "(light o0)\n(light o399)").step == 2
     rules = "(sometime (live o7)) (always (imply (live o7) (not (live o390))))"
     assert smtplan.validate(POWER, grid, "(on)\n(light o0)\n(cut o0)", spec=rules).step == 2
+
+
+@pytest.mark.parametrize("uncertainty", ["", "(unknown (q))"], ids=["replayed", "ranked"])
+def test_recursion_agrees_with_a_plain_search(uncertainty):
+    for seed in range(20):
+        rng = random.Random(seed)
+        edges = [(rng.randrange(12), rng.randrange(12)) for _ in range(18)]
+        live = {0}
+        while more := {b for a, b in edges if a in live} - live:
+            live |= more
+        init = " ".join([uncertainty, *(f"(edge o{a} o{b})" for a, b in edges)])
+        goal = " ".join(f"(live o{n})" if n in live else f"(not (live o{n}))" for n in range(12))
+        assert smtplan.validate(POWER, problem(12, init, f"(and {goal})"), "(light o0)"), seed
 
 
 def test_suggestions_do_not_list_every_step():
@@ -85,6 +100,20 @@ def test_brackets_are_limited(monkeypatch):
 def test_a_repeated_defect_is_placed_once():
     text = f"(define (problem p) (:domain d) (:objects {'a ' * 50_000}) (:init {'x ' * 50_000}) (:goal (p)))"
     assert [d.code for d in smtplan.check(domain(), text).diagnostics] == ["duplicate", "syntax"]
+
+
+def test_reading_stops_after_very_many_repeats(monkeypatch):
+    monkeypatch.setattr(syntax, "_MOST_REPEATS", 10)
+    found = smtplan.check("(define (domain junk) " + "()" * 20 + ")").diagnostics
+    assert [diagnostic.code for diagnostic in found] == ["syntax", "limit-defects"]
+
+
+def test_a_wide_choice_of_starts():
+    sweep = domain("(:action sweep :parameters (?a) :effect (when (lit ?a) (q)))")
+    anywhere = problem(500, f"(oneof {' '.join(f'(lit o{i})' for i in range(500))})", "(q)")
+    result = smtplan.validate(sweep, anywhere, [f"(sweep o{i})" for i in range(499)], timeout=None)
+    assert result.failure == "goal"
+    assert "start: (lit o499), and every other unknown fact false." in result.feedback()
 
 
 def test_a_malformed_step_is_certified_from_an_uncertain_start(tmp_path):

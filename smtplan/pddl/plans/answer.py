@@ -45,7 +45,7 @@ _LATEX_BREAK = re.compile(r"\\\\|\\(?:right|long)\w*+|\\to\b")
 _ROUND, _CURLY = re.compile(r"[()]|;[^\n]*+|\n\n(?![\s(;)])|```"), re.compile(r"[{}]")
 _TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
 _PLAN_KEY = re.compile(r"""["'](?:\w*plan|\w*answer|actions?|steps)["']\s*+:""")
-_YAML_STEP = re.compile(r"\baction: ([\w-]++) *+\n *+(?:args|arguments|parameters|params): \[([^\[\]\n]*+)\]")
+_YAML_STEP = re.compile(r"action: ([\w-]++) *+\n *+(?:args|arguments|parameters|params): \[([^\[\]\n]*+)\]")
 _MOST_JSON_FAILURES = 50  # each costs time in proportion to the text before it
 _MARKS = {"fence": Kind.FENCE, "open": Kind.OPEN, "close": Kind.CLOSE}
 

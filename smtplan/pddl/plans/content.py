@@ -104,7 +104,7 @@ def _introduced(body: str, vocabulary: Vocabulary) -> Content | None:
 
 def _kind_in_brackets(phrase: Phrase, labelled: bool, vocabulary: Vocabulary) -> Kind:
     step = phrase.steps[0]
-    if vocabulary.is_action(step.action):
+    if vocabulary.is_action(step.action) or step.action.rstrip(":") in vocabulary.arities:
         is_subject = not labelled and _VERB.match(phrase.remark)  # "(stack a b) reaches the goal"
         return Kind.DOUBTFUL if is_subject else Kind.STEPS
     is_wordy = len(step.args) > 1 and not all(map(vocabulary.looks_like_name, step.args))

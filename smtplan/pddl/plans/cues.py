@@ -25,6 +25,7 @@ _FRESH = re.compile(
     r"\b(?:final|correct|corrected|revised|updated|new|fixed|full|complete|better|shorter|improved|optimi[sz]ed"
     rf"|another|alternative)\s(?:\w++\s)?{_PLAN}\b"
 )
+_CONCLUDES = re.compile(rf"(?:\b{_PLAN}\s(?:becomes|is\snow)|[.!]\sfinal):$")
 _GOES_ON = re.compile(r"\b(?:continu\w++|remaining\s(?:steps|actions)|rest\sof\sthe|followed\sby|append)\b")
 _EXPLAINS = re.compile(
     r"\b(?:note|notice|expla\w++|verif\w++|check\w*+|validat\w++|simulat\w++|trace|why|key|crucial|critical"
@@ -45,7 +46,8 @@ _FOLLOWS = re.compile(
 )
 _SENTENCE_GOES_ON = re.compile(r"(?:would|is|are|was|cannot|can't|fails|does)\b")
 _AMENDS = re.compile(
-    r"(?:wait|actually|oops|sorry|correction|no,|edit|update|then|next|finally|and|also)\b(?!,?\snot(?:e|ice)\b)"
+    r"(?:wait|actually|oops|sorry|correction|no,|edit|update|then|next|finally|and|also"
+    r"|replace|insert|append)\b(?!,?\snot(?:e|ice)\b)"
 )
 _LOOKS_BACK = re.compile(r"(?:this|that|let\sme\sknow|would\syou|if\syou)\b")
 _OBJECTS = re.compile(r"\b(?:not|cannot|but|however|first|before|begin|start|different|other)\b|n't")
@@ -55,7 +57,7 @@ def cue_in(gap: Sequence[Line]) -> Cue:
     """The nearest clear word decides. Weaker ones count only in the line that leads in."""
     prose = [line for line in gap if line.kind in (Kind.PROSE, Kind.DOUBTFUL, Kind.FACTS)]
     for line in reversed(prose):
-        if _FRESH.search(line.text) and not _EXPLAINS.match(line.text):
+        if _CONCLUDES.search(line.text) or (_FRESH.search(line.text) and not _EXPLAINS.match(line.text)):
             return Cue.NEW
         if _GOES_ON.search(line.text):
             return Cue.MORE

@@ -155,7 +155,9 @@ def _is_commentary(draft: Draft, plan: Draft, vocabulary: Vocabulary) -> bool:
     if draft.cue is Cue.COMMENT or draft.mid_sentence:
         return is_shorter
     may_be_cut_off = draft.steps == plan.steps[: len(draft.steps)]
-    return is_few and draft.cue is not Cue.NAMED and not may_be_cut_off
+    has_same_ends = (draft.steps[0], draft.steps[-1]) == (plan.steps[0], plan.steps[-1])
+    may_be_abridged = has_same_ends and 2 * len(draft.steps) > len(plan.steps)
+    return is_few and draft.cue is not Cue.NAMED and not (may_be_cut_off or may_be_abridged)
 
 
 def _is_retelling(lines: Sequence[Line], line_for_line: bool = False) -> bool:

@@ -18,7 +18,7 @@ _REMARK_KEYS = frozenset(
 def plan_in(value: Any) -> list[str] | str | None:
     """The plan in a JSON value: one text for each step, or text still to be read, or None."""
     while isinstance(value, dict):
-        keys = [*(key for key in reversed(value) if key.endswith("plan")), *_PLAN_KEYS]
+        keys = [key for key in reversed(value) if _holds_plan(key, value[key])] + list(_PLAN_KEYS)
         keys += [key for key in value if len(value) == 1 and isinstance(value[key], dict)]  # a mere wrapper
         key = next((key for key in keys if key in value), None)
         if key is None:
@@ -27,6 +27,10 @@ def plan_in(value: Any) -> list[str] | str | None:
     if isinstance(value, list):
         return [step_text(item) for item in value]
     return value if isinstance(value, str) else None
+
+
+def _holds_plan(key: str, value: Any) -> bool:
+    return key.endswith("plan") or (key.endswith("answer") and isinstance(value, list))
 
 
 def step_text(item: Any) -> str:

@@ -31,6 +31,9 @@ _TOPICS = _words(
 )
 
 
+_INFLECTED = re.compile(r"[^aeiouy]*+.+ing|.*[^s]s")  # "freeing b" and "frees b", but not "bring" or "press"
+
+
 class _Names(NamedTuple):
     arities: Mapping[str, int]
     phrases: Mapping[str, list[tuple[list[str], str]]]  # first word, to each action's words and name
@@ -119,7 +122,7 @@ class Vocabulary:
             head in _TOPICS
             or head in _LINKS
             or head in self.predicates
-            or head.endswith(("ing", "s"))  # "freeing b", "frees b"
+            or _INFLECTED.fullmatch(head) is not None
             or not head[0].isalpha()
             or (len(words) > 1 and (head in self._nouns or self.is_known_object(head)))
             or is_sentence(words)
