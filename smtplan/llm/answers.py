@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from smtplan.pddl.formula_reader import CONNECTIVES
 from smtplan.pddl.formulas import TEMPORAL_OPERATORS
 from smtplan.pddl.plans.answer import without_thinking
 from smtplan.pddl.source import clean
@@ -19,8 +18,16 @@ _REFUSAL = re.compile(
     r"(?:can(?:not|'t)|won't|will\snot|unable\sto|not\sable\sto)\s(?:help|assist|comply|fulfil)|must\sdecline"
 )
 _FENCED = re.compile(r"(?:```++|~~~++)(?:[\w-]*+[ \t]*+\n)?(.*?)(?:```++|~~~++|\Z)", re.DOTALL)
-_RULE_HEADS = "|".join(sorted({*CONNECTIVES, *TEMPORAL_OPERATORS, "did"}))
-_FORMULA_START = re.compile(rf"^[ \t]*+\(|\(\s*+(?::\w|(?:{_RULE_HEADS})\s++[(\d])", re.MULTILINE)
+_TEMPORAL = "|".join(sorted(TEMPORAL_OPERATORS))
+# Brackets that are no aside: they open a line or an item, start with a keyword, or hold more brackets.
+# An operator that stands before its bracket goes with it, since the formula means something else alone.
+_FORMULA = re.compile(
+    rf"^[ \t]*+(?:[-*]|\d++[.)])?[ \t`]*+(?=\()"
+    rf"|(?=(?:\b(?:{_TEMPORAL}|not|never)[ \t]*+)?\((?:\s*+:\w|[^()]*+\())",
+    re.MULTILINE,
+)
+_RULE = re.compile(rf"(?=\(\s*+(?::rule\s|(?:{_TEMPORAL})[\s\d]*+\())")
+_PROBLEM = re.compile(r"(?=\(\s*+define\s*+\(\s*+problem\b)")
 _COMMENT = re.compile(r"(?:^[ \t]*+|(?<=\))[ \t]++);[^\n]*+", re.MULTILINE)  # others may be punctuation
 _BRACKET = re.compile(r"[()]|;[^\n]*+")
 
@@ -44,23 +51,40 @@ def rules_in(reply: str) -> str:
     """
     answer = _answer(reply)
     blocks = [block.strip() for block in _FENCED.findall(answer) if "(" in block]
-    return re.sub(r"\(\s*+:constraints\b", "(and", "\n".join(blocks or _formulas(answer)) or answer)
+    return "\n".join(blocks or _bracketed(_FORMULA, answer)) or answer
 
 
-def _formulas(text: str) -> Iterator[str]:
+def problem_in(reply: str) -> str:
+    """The last definition of a problem, which is the one that gets read."""
+    return ["", *_bracketed(_PROBLEM, _answer(reply))][-1]
+
+
+def unread_rules(reply: str, read: str) -> list[str]:
+    """The rules that a reply states outside the part that was read, unless they only quote that part."""
+    known = _squeezed(_COMMENT.sub("", _answer(read)))
+    stated = dict.fromkeys(map(_squeezed, _bracketed(_RULE, _answer(reply))))
+    return [rule for rule in stated if rule not in known]
+
+
+def _bracketed(opening: re.Pattern[str], text: str) -> Iterator[str]:
+    """From the end of each opening to where the next bracket closes."""
     text, end = _COMMENT.sub("", text), 0
-    while start := _FORMULA_START.search(text, end):
-        end = _end_of_formula(text, start.start())
-        yield text[start.start() : end].strip()
+    while start := opening.search(text, end):
+        end = _closing(text, start.end())
+        yield text[start.end() : end].strip()
 
 
-def _end_of_formula(text: str, start: int) -> int:
+def _closing(text: str, start: int) -> int:
     depth = 0
     for token in _BRACKET.finditer(text, start):
         depth += {"(": 1, ")": -1}.get(token[0], 0)
         if depth == 0:
             return token.end()
     return len(text)
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.replace("(", " (").split()).replace("( ", "(").replace(" )", ")")
 
 
 def _answer(reply: str) -> str:

@@ -50,7 +50,9 @@ class ChatModel:
             raise InputError.of("model", "no-server", "there is no server to ask", fix)
         url = url or _HOSTED
         self.address = self._hidden(_address(url))
-        self._temperature, self._max_tokens, self._timeout = temperature, max_tokens, reply_timeout
+        sampling = {"temperature": temperature, "max_tokens": max_tokens}
+        self.sampling = {name: value for name, value in sampling.items() if value is not None}
+        self._timeout = reply_timeout
         self._client = _connect(url, self._key, reply_timeout, retries)
         weakref.finalize(self, self._client.close)
 
@@ -74,12 +76,12 @@ class ChatModel:
     def _post(self, messages: list[Message], limit_name: str = "max_tokens") -> str:
         import openai
 
-        settings = {"temperature": self._temperature, limit_name: self._max_tokens}
+        settings = {limit_name if name == "max_tokens" else name: n for name, n in self.sampling.items()}
         try:
             response = self._client.chat.completions.with_raw_response.create(
                 model=self.name,
                 messages=[{**message, "content": _encodable(message["content"])} for message in messages],
-                extra_body={name: value for name, value in settings.items() if value is not None},
+                extra_body=settings,
             )
         except openai.BadRequestError as error:
             # Many local servers know only the old name of the limit, and some hosted models only the new.
@@ -89,9 +91,10 @@ class ChatModel:
         return str(response.text)
 
     def _reply(self, body: str) -> Reply:
-        match _parsed(body):
+        match parsed(body):
             case {"choices": [{"message": dict(message)} as choice, *_]}:
-                text, finish = self._hidden(_text_of(message.get("content"))), choice.get("finish_reason")
+                text = self._hidden(_text_of(message.get("content")))
+                finish = str(choice.get("finish_reason")).lower()
             case _:
                 detail = f"{self.address} sent no chat completion: {self._quoted(_complaint_in(body))}"
                 raise ModelError("bad-response", detail)
@@ -163,7 +166,8 @@ def _is_local(host: str) -> bool:
         return False
 
 
-def _parsed(body: str) -> object:
+def parsed(body: str | bytes) -> Any:
+    """None for what is not JSON."""
     try:
         return json.loads(body)
     except (ValueError, RecursionError):
@@ -171,7 +175,7 @@ def _parsed(body: str) -> object:
 
 
 def _complaint_in(body: str) -> str:
-    match _parsed(body):
+    match parsed(body):
         case {"error": {"message": text}} | {"error": text} | {"message": text} | {"detail": text}:
             return str(text)
         case None:

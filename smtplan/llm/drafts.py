@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from smtplan.encodings.verifier import read_spec
 from smtplan.equivalence.single import implied_facts
-from smtplan.llm.answers import rules_in
+from smtplan.llm.answers import problem_in, unread_rules
 from smtplan.llm.setting import Setting
-from smtplan.pddl.diagnostics import Diagnostic, InputError
+from smtplan.pddl.diagnostics import Diagnostic, InputError, shortened
 from smtplan.pddl.model import Problem, Task
 from smtplan.pddl.reader import read_problem, read_rules, read_task
 from smtplan.pddl.source import Source, clean
@@ -21,7 +21,8 @@ from smtplan.validation import check
 
 _DRAFT = "<draft>"
 _MOST_OBJECTIONS = 20
-_PART_OF_PROBLEM = re.compile(r"\(\s*+(?:define|:objects|:init|:goal|:metric)[\s(]")
+_SECTION = re.compile(r"\(\s*+:constraints\b", re.IGNORECASE)
+_PART_OF_PROBLEM = re.compile(r"\(\s*+(?:define|:objects|:init|:goal|:metric)[\s(]", re.IGNORECASE)
 # Warnings that leave no doubt about what was meant.
 _HARMLESS = ("and-in-init", "domain-name", "duplicate", "several-definitions")
 
@@ -66,6 +67,7 @@ def problem_draft(setting: Setting, text: str) -> Draft:
     problem = read_problem(written, setting.domain)
     # Without their places, which are not places in the text as it is written out.
     doubts = _objections(replace(d, line=None, column=None) for d in theirs if d.code not in _HARMLESS)
+    doubts += _unread(text, problem_in(text), "the problem's `:constraints`")
     try:
         read_spec(Task(setting.domain, problem), setting.spec)
         solvable = setting.solvable(problem)
@@ -80,25 +82,32 @@ def problem_draft(setting: Setting, text: str) -> Draft:
     return Draft(text=written, objections=doubts, implied=implied, solvable=solvable, _problem=problem)
 
 
-def rules_draft(setting: Setting, given: Problem, text: str) -> Draft:
-    """Only rules are read from the text, and they are added to those that the problem has."""
-    formulas = rules_in(text)
+def rules_draft(setting: Setting, given: Problem, text: str, formulas: str) -> Draft:
+    """Only rules are read from the `formulas` of the text. They are added to those that the problem has."""
     if _PART_OF_PROBLEM.search(formulas):
         return Draft(text=text, objections=("The problem cannot be changed. Write the rules alone.",))
     try:
-        rules = read_rules(Task(setting.domain, given), Source(formulas, _DRAFT))
+        rules = read_rules(Task(setting.domain, given), Source(_SECTION.sub("(and", formulas), _DRAFT))
     except InputError as error:
         return Draft(text=formulas, objections=_objections(error.diagnostics))
     problem = read_task(setting.domain, replace(given, rules=given.rules + rules)).problem
     solvable = setting.solvable(problem)
-    to_blame = solvable is False and setting.solvable(given) is not False
+    doubts = _unread(text, formulas, "the code block")
+    if solvable is False and setting.solvable(given) is not False:
+        doubts += ("The solver proves that no plan obeys these rules.",)
     return Draft(
         text="".join(f"{write_rule(rule)}\n" for rule in rules) or "(and)\n",
-        objections=("The solver proves that no plan obeys these rules.",) if to_blame else (),
+        objections=doubts,
         implied=() if solvable is False else _implied(setting, problem),
         solvable=solvable,
         _problem=problem,
     )
+
+
+def _unread(text: str, read: str, place: str) -> tuple[str, ...]:
+    """Such a rule may be a part of the answer or a remark on it, and only its author knows which."""
+    rules = unread_rules(text, read)[:_MOST_OBJECTIONS]
+    return tuple(f"`{shortened(r, 200)}` is outside {place}. Put it there, or leave it out." for r in rules)
 
 
 def _implied(setting: Setting, problem: Problem) -> tuple[str, ...]:

@@ -50,8 +50,12 @@ def with_repair(setting: Setting, problem: Problem, failed: Refinement) -> Refin
         return replace(failed, valid=False, reason="unsolvable", cause=cause)
     if repair.plan is None:
         return replace(failed, cause=f"{failed.cause} Repair found none either ({repair.reason}).")
-    if Judge(setting, problem).validate(repair.plan).valid is False:
+    validation = Judge(setting, problem).validate(repair.plan)
+    if validation.valid is False:
         raise AssertionError("repair gave a plan that validation rejects")
+    if validation.valid is None:
+        cause = f"{failed.cause} Its repair could not be validated."
+        return replace(failed, valid=None, reason=validation.reason, cause=cause)
     return Refinement(valid=True, reason="repaired", plan=repair.plan, rounds=failed.rounds, repair=repair)
 
 

@@ -25,6 +25,10 @@ class Reply:
     text: str
     ending: Ending = "whole"
 
+    def __post_init__(self) -> None:
+        if not self.whole and self.ending not in FAULTS:
+            raise ValueError(f"`ending` is one of whole, {', '.join(FAULTS)}, not {self.ending!r}")
+
     @property
     def whole(self) -> bool:
         return self.ending == "whole"
@@ -34,15 +38,11 @@ Model: TypeAlias = Callable[[list[Message]], str | Reply | None]
 
 
 class ModelError(Exception):
-    """No reply came. `reason` is a stable code, and `transient` says whether asking later may help."""
+    """No reply came. `reason` is a stable code."""
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(reason, detail)
         self.reason, self.detail = reason, detail
-
-    @property
-    def transient(self) -> bool:
-        return self.reason in ("model-unreachable", "model-timeout", "rate-limited", "server-error")
 
     def __str__(self) -> str:
         return self.detail

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
+from smtplan.llm.answers import rules_in
 from smtplan.llm.conversation import Conversation
 from smtplan.llm.drafts import Draft, Edit, Rejection, problem_draft, rules_draft
 from smtplan.llm.replies import FAULTS
@@ -84,7 +85,10 @@ class Specifier:
 
     def _examined(self, text: str, author: str) -> Draft:
         setting, given = self._setting, self._given
-        draft = problem_draft(setting, text) if given is None else rules_draft(setting, given, text)
+        if given is None:
+            draft = problem_draft(setting, text)
+        else:  # nothing that a person types is passed over as prose
+            draft = rules_draft(setting, given, text, text if author == "person" else rules_in(text))
         setting.transcript.record("draft", author=author, usable=draft.usable, **to_json(draft))
         return draft
 

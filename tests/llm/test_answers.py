@@ -1,6 +1,6 @@
 import pytest
 
-from smtplan.llm.answers import claims_no_plan, declines, rules_in
+from smtplan.llm.answers import claims_no_plan, declines, rules_in, unread_rules
 
 C, D = "(eventually (at c))", "(eventually (at d))"
 
@@ -48,8 +48,22 @@ def test_rules_are_found_among_prose(reply):
     assert rules_in(reply) == f"{C}\n{D}"
 
 
-def test_a_constraints_section_is_its_rules():
-    assert rules_in(f"(:constraints ; a smile :)\n{C} {D})") == f"(and ; a smile :)\n{C} {D})"
+@pytest.mark.parametrize(
+    "formula",
+    ["(evntually (at d))", "(never (and (at d) (at e)))", "(always(not (at e)))", "always (not (at e))"],
+)
+@pytest.mark.parametrize("lead", ["", "2. ", "And then: "])
+def test_no_formula_is_dropped_or_read_in_part(lead, formula):
+    assert rules_in(f"1. {C}\n{lead}{formula}") == f"{C}\n{formula}"
+
+
+def test_an_item_may_be_a_plain_fact():
+    assert rules_in(f"- {C}\n- `(at a)`") == f"{C}\n(at a)"
+
+
+def test_a_quotation_of_what_was_read_is_no_unread_rule():
+    read = "(:rule via-c ; the first\n  (EVENTUALLY(at c) ))"
+    assert unread_rules(f"```\n{read}\n```\nHere {C} asks for (at c), and {D} for d.", read) == [D]
 
 
 def test_a_broken_formula_is_kept_for_its_diagnostic():

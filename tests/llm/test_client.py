@@ -79,8 +79,17 @@ def test_a_passing_fault_is_retried(serve, fault):
 def test_a_lasting_fault_is_named_after_bounded_retries(serve, answer, reason, requests):
     server = serve(lambda _: answer)
     error = pickle.loads(pickle.dumps(error_from(server.url, retries=2)))
-    assert (error.reason, len(server.requests), error.transient) == (reason, requests, requests > 1)
+    assert (error.reason, len(server.requests)) == (reason, requests)
     assert server.url in str(error) and "why" in str(error)
+
+
+def test_a_finish_reason_may_be_in_capitals(serve):
+    assert ChatModel("m", serve(completion("(a", "MAX_TOKENS")).url)(HELLO) == Reply("(a", "cut-off")
+
+
+def test_a_reply_has_a_known_ending():
+    with pytest.raises(ValueError, match="cut-off"):
+        Reply("(a", "length")
 
 
 def test_silence_is_a_timeout(serve):

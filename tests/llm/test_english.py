@@ -22,6 +22,7 @@ MAP = (ROAD_TRIP / "problem.pddl").read_text().partition("(:constraints")[0] + "
 VISITS = "Drive to g, but visit c and d first."
 C_FIRST = "(:rule c-first (sometime-before (at g) (at c)))"
 D_FIRST = "(:rule d-first (sometime-before (at g) (at d)))"
+WITH_D_FIRST = f"{MAP[:-1]}(:constraints {D_FIRST}))"
 
 
 def trip(cities):
@@ -163,6 +164,33 @@ def test_rules_cannot_change_the_problem(draft, objection):
     assert result.valid and objection in model.prompts[1]
     given, used = read_problem(MAP, ROADS), read_problem(result.problem, ROADS)
     assert (used.objects, used.init, used.goal) == (given.objects, given.init, given.goal)
+
+
+@pytest.mark.parametrize(
+    ("problem", "draft", "mended"),
+    [
+        (MAP, f"```\n{C_FIRST}\n```\nAnd also {D_FIRST}.", f"(:constraints ; both :)\n{C_FIRST} {D_FIRST})"),
+        (None, f"```\n{MAP}\n```\nIts rule:\n```\n{D_FIRST}\n```", WITH_D_FIRST),
+        (None, f"{D_FIRST}\n{MAP}", f"{WITH_D_FIRST}\nThe rule is {D_FIRST}."),
+        (None, f"{WITH_D_FIRST}\nWithout the rule:\n{MAP}", WITH_D_FIRST),
+    ],
+)
+def test_a_rule_outside_what_is_read_is_not_dropped(problem, draft, mended):
+    model = Scripted(draft, mended, trip("abcbfg"))
+    result = refine(ROADS, problem, model, task=VISITS, yes=True, max_rounds=1)
+    assert f"`{D_FIRST}` is outside" in model.prompts[1]
+    assert result.rounds[0].validation.rule == "d-first"
+
+
+def test_nothing_in_an_edit_is_passed_over_as_prose():
+    seen = []
+
+    def confirm(draft):
+        seen.append(draft.usable)
+        return len(seen) == 1 and draft.edit(f"{draft.text}eventually at d")
+
+    refine(ROADS, MAP, Scripted(C_FIRST), task=VISITS, confirm=confirm)
+    assert seen == [True, False]
 
 
 def test_the_problem_keeps_its_own_rules():

@@ -1,11 +1,13 @@
 """The loop from Python, with plain functions for models."""
 
 import pickle
+from dataclasses import replace
 
 import pytest
 
 from smtplan import InputError, UnknownVerdict, Verifier, bundled_domain, refine
 from smtplan.llm import ModelError, Reply
+from smtplan.llm.judging import Judge
 from tests.examples import BW_RAND_6, DOMAIN
 from tests.llm.scripted import A_ON_B, CYCLE, INVALID, UNSURE, VALID, Scripted, blocks
 
@@ -108,6 +110,16 @@ def test_repair_may_prove_that_there_is_no_plan():
 def test_repair_out_of_time_gives_no_plan():
     result = refine(DOMAIN, BW_RAND_6, Scripted(INVALID), max_rounds=1, repair=True, timeout=0)
     assert (result.reason, result.plan) == ("round-limit", None) and "timeout" in result.cause
+
+
+def test_a_repair_that_cannot_be_validated_is_not_given_as_valid(monkeypatch):
+    def validate(judge, plan, real=Judge.validate):
+        found = real(judge, plan)
+        return replace(found, valid=None, reason="timeout") if found.valid else found
+
+    monkeypatch.setattr(Judge, "validate", validate)
+    result = refine(DOMAIN, blocks(), Scripted("(pick-up a)"), max_rounds=1, repair=True)
+    assert (result.valid, result.reason, result.plan) == (None, "timeout", None)
 
 
 def test_repair_refuses_an_uncertain_start_at_once():
