@@ -1,6 +1,6 @@
 """Fine-tune a model on the benchmark with TRL and LoRA, and score it before and after.
 
-pip install 'smtplan[train]'
+pip install -e '.[train]'
 smtplan dataset generate -o benchmark --limit 5000
 python examples/finetune.py benchmark --model HuggingFaceTB/SmolLM2-135M-Instruct --output tuned
 """
@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, P
 from trl import SFTConfig, SFTTrainer
 
 from smtplan import dataset
+from smtplan.llm import Reply
 
 
 def arguments() -> argparse.Namespace:
@@ -40,12 +41,14 @@ def training_data(options: argparse.Namespace) -> Dataset:
 
 
 def score(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, options: argparse.Namespace) -> str:
-    def reply(messages: list[dict[str, str]]) -> str:
+    def reply(messages: list[dict[str, str]]) -> Reply:
         prompt = tokenizer.apply_chat_template(
             messages, add_generation_prompt=True, return_dict=True, return_tensors="pt"
         ).to(model.device)
         tokens = model.generate(**prompt, max_new_tokens=options.max_tokens, do_sample=False, use_cache=True)
-        return tokenizer.decode(tokens[0, prompt["input_ids"].shape[1] :], skip_special_tokens=True)
+        new = tokens[0, prompt["input_ids"].shape[1] :]
+        text = tokenizer.decode(new, skip_special_tokens=True)
+        return Reply(text, "whole" if len(new) < options.max_tokens else "cut-off")
 
     model.eval()
     rows = options.folder / "test.jsonl"

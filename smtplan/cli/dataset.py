@@ -15,7 +15,7 @@ from smtplan import dataset
 from smtplan.cli.options import html_option, input_argument, json_option, timeout_option
 from smtplan.cli.output import Status, say, show_diagnostics, tell, wants_json, write_json
 from smtplan.cli.progress import Progress
-from smtplan.cli.refine import model_options
+from smtplan.cli.refine import MODEL_SETTINGS, model_options
 from smtplan.llm.client import ChatModel
 from smtplan.llm.replies import ModelError
 from smtplan.pddl.diagnostics import counted
@@ -23,7 +23,7 @@ from smtplan.results import to_json
 
 _PATH = click.Path(path_type=Path)
 _COUNT = click.IntRange(min=1)
-_FOR_A_MODEL = ("base_url", "replies", "examples", "shots", "prompt", "concurrency")
+_FOR_A_MODEL = (*MODEL_SETTINGS, "replies", "examples", "shots", "prompt", "concurrency")
 
 _limit_option = click.option("--limit", type=_COUNT, metavar="N", help="Take a repeatable sample of N rows.")
 _overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what the output holds.")

@@ -24,7 +24,7 @@ from smtplan.cli.output import Status, report
 from smtplan.llm.client import REPLY_TIMEOUT, RETRIES, ChatModel
 from smtplan.pddl.diagnostics import InputError
 
-_SETTINGS = ("base_url", "temperature", "max_tokens", "reply_timeout", "retries")
+MODEL_SETTINGS = ("base_url", "temperature", "max_tokens", "reply_timeout", "retries")
 _DAY = 86_400
 
 
@@ -60,7 +60,7 @@ def model_options(command: Callable[..., Status]) -> Callable[..., Status]:
     )
     @wraps(command)
     def with_model(*arguments: Any, model: str | None, **options: Any) -> Status:
-        settings = {name: options.pop(name) for name in _SETTINGS}
+        settings = {name: options.pop(name) for name in MODEL_SETTINGS}
         return command(*arguments, model=ChatModel(model, **settings) if model else None, **options)
 
     return with_model

@@ -137,6 +137,8 @@ def _orders(key: Setting, setting: Setting) -> list[Order]:
         if all(goal != used for _, used in tasks):
             fix = f"it goes with {listed(init for init in families.inits if families.fits(init, goal))}"
             raise item.error("no-task", f"the goal `{goal}` goes with none of these starts", fix)
+    if not (inits and goals):  # repeating the start may answer these, so they have to be asked for by name
+        tasks = [pair for pair in tasks if pair not in families.trivial]
     sizes = fields["size"].span(families.smallest, _LARGEST_SIZE)
     count = fields["count"].integer(1, _MOST_PROBLEMS)
     return [Order(families.domain, init, goal, sizes, count, setting) for init, goal in tasks]

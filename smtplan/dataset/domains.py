@@ -10,7 +10,11 @@ from smtplan.pddl.diagnostics import InputError, shortened
 from smtplan.pddl.reader import bundled_names, read_domain
 from smtplan.pddl.source import Source, load
 
-FOLDER = "domains"  # beside the splits
+_FOLDER = "domains"  # beside the splits
+
+
+def stored(dataset: Path, name: str) -> Path:
+    return dataset / _FOLDER / f"{name}.pddl"
 
 
 @cache
@@ -29,7 +33,7 @@ class Domains:
 
     def __init__(self, rows: Path) -> None:
         self._rows = rows
-        self._stored = {path.stem: path for path in (rows.parent / FOLDER).glob("*.pddl")}
+        self._stored = {path.stem: path for path in (rows.parent / _FOLDER).glob("*.pddl")}
         self._read: dict[str, Source] = {}
 
     def source(self, name: str) -> Source:
@@ -44,5 +48,5 @@ class Domains:
         if name in bundled_names():
             return bundled_source(name)
         message = f"its rows name the domain `{shortened(name)}`, which is not bundled"
-        fix = f"put it in {self._rows.parent / FOLDER / shortened(name)}.pddl"
+        fix = f"put it in {stored(self._rows.parent, shortened(name))}"
         raise InputError.of("rows", "unknown-domain", message, fix, str(self._rows))

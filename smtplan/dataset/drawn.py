@@ -120,11 +120,12 @@ def draw(config: Config) -> dict[Order, list[Drawn]]:
 def _new_shapes(order: Order, seed: int, taken: set[Shapes]) -> Iterator[Shapes]:
     families = FAMILIES[order.domain]
     rng = Random(f"{seed} {order.domain} {order.init} {order.goal} {order.sizes}")
+    trivial = (order.init, order.goal) in families.trivial
     found = misses = 0
     while found < order.count and misses < _PATIENCE:
         start = families.draw_start(order.init, rng.choice(order.sizes), rng)
         end = None if start is None else families.draw_end(order.goal, start, rng)
-        if end is None or (start, end) in taken:
+        if end is None or (start, end) in taken or (families.is_met(order.goal, start, end) and not trivial):
             misses += 1
         else:
             taken.add((start, end))

@@ -31,7 +31,7 @@ from smtplan.dataset.scores import (
 )
 from smtplan.llm.client import ChatModel
 from smtplan.llm.replies import Message, Model, Reply
-from smtplan.pddl.diagnostics import Diagnostic, InputError, counted, shortened
+from smtplan.pddl.diagnostics import Diagnostic, InputError, counted
 from smtplan.pddl.source import Text
 from smtplan.report.summary import Summary
 from smtplan.results import to_json
@@ -116,21 +116,21 @@ def evaluate(
     else:
         answers, warnings = _predicted(Path(predictions or ""), ids)
     attempts = (
-        Attempt(row, domains.source(row.domain), answers.get(str(row.id)), timeout)
+        Attempt(row, domains.source(row.domain), answers.get(row.id), timeout)
         for row in sampled_rows(file, limit)
     )
     scores = tuple(_scores(attempts, timeout, jobs, progress))
     return Evaluation(scores, (*warnings, *_gaps(scores, file)))
 
 
-def _checked_ids(file: Path, domains: Domains) -> set[str]:
+def _checked_ids(file: Path, domains: Domains) -> set[int]:
     """Reads the whole file first, so that a mistake in it shows before a model is paid."""
-    ids: set[str] = set()
+    ids: set[int] = set()
     for row in load_rows(file):
         domains.source(row.domain)
-        if str(row.id) in ids:
+        if row.id in ids:
             raise InputError.of("rows", "duplicate", f"two rows have the id {row.id}", file=str(file))
-        ids.add(str(row.id))
+        ids.add(row.id)
     return ids
 
 
@@ -151,9 +151,9 @@ def _ask(
     replies: Path | None,
     concurrency: int,
     progress: Progress,
-) -> tuple[Mapping[str, Reply], list[Diagnostic]]:
-    name = model.name if isinstance(model, ChatModel) else ""
-    log = ReplyLog(replies, name)
+) -> tuple[Mapping[int, Reply], list[Diagnostic]]:
+    name, sampling = (model.name, model.sampling) if isinstance(model, ChatModel) else ("", {})
+    log = ReplyLog(replies, name, sampling)
     wanted = {id for id, messages in questions() if not log.has(id, messages)}
     asking = Asking(model, (q for q in questions() if q[0] in wanted), log, lambda n: progress("replies", n))
     asking.run(concurrency)
@@ -166,12 +166,12 @@ def _ask(
     return log.replies, [Diagnostic("warning", first.reason, message, name or "<model>")]
 
 
-def _predicted(file: Path, ids: set[str]) -> tuple[Mapping[str, Reply], list[Diagnostic]]:
+def _predicted(file: Path, ids: set[int]) -> tuple[Mapping[int, Reply], list[Diagnostic]]:
     replies = read_predictions(file)
     strays = [id for id in replies if id not in ids]
     if not strays:
         return replies, []
-    message = f"no row has the id of {counted(len(strays), 'prediction')}, such as `{shortened(strays[0])}`"
+    message = f"no row has the id of {counted(len(strays), 'prediction')}, such as {strays[0]}"
     if len(strays) == len(replies):
         raise InputError.of("predictions", "stray-predictions", message, file=str(file))
     return replies, [Diagnostic("warning", "stray-predictions", message, str(file))]

@@ -61,7 +61,7 @@ def generate(
     if limit is not None and limit < 1:
         raise ValueError(f"limit must be 1 or more, not {limit}")
     settings, folder = read_config(config), Path(folder)
-    warnings = _check_folder(folder, settings.splits.names, overwrite)
+    warnings = _check_folder(folder, settings, overwrite)
     work = _sampled(_jobs(settings, timeout, warnings), limit, settings.seed)
     folder.mkdir(parents=True, exist_ok=True)
     # Files get their names only when all are whole, so a run that is cut short leaves no dataset.
@@ -78,15 +78,30 @@ def generate(
     return Generated({name: rows[name] for name in settings.splits.names}, problems, tuple(warnings))
 
 
-def _check_folder(folder: Path, splits: list[str], overwrite: bool) -> list[Diagnostic]:
+def _check_folder(folder: Path, config: Config, overwrite: bool) -> list[Diagnostic]:
     if folder.exists() and not folder.is_dir():
         raise InputError.of("folder", "not-a-folder", "it is not a folder", file=str(folder))
     present = sorted(folder.glob("*.jsonl"))
-    if present and not overwrite:
+    changed = [file for file, text in _domain_files(folder, config).items() if _differs(file, text)]
+    if (clashes := present + changed) and not overwrite:
         fix = "name another folder, or pass --overwrite"
-        raise InputError.of("folder", "exists", f"it holds {present[0].name} already", fix, str(folder))
+        message = f"it holds {clashes[0].relative_to(folder)} already"
+        raise InputError.of("folder", "exists", message, fix, str(folder))
     message = "left as it is, though it is no split of this dataset"
-    return [Diagnostic("warning", "stray-file", message, str(f)) for f in present if f.stem not in splits]
+    strays = [file for file in present if file.stem not in config.splits.names]
+    return [Diagnostic("warning", "stray-file", message, str(file)) for file in strays]
+
+
+def _domain_files(folder: Path, config: Config) -> dict[Path, bytes]:
+    """A bundled domain is stored only to replace a file of its name, which scoring would take for it."""
+    sources = {order.domain: domains.bundled_source(order.domain) for order in config.orders}
+    sources = {name: source for name, source in sources.items() if domains.stored(folder, name).exists()}
+    sources |= {own.name: own.domain for own in config.folders}
+    return {domains.stored(folder, name): source.text.encode() for name, source in sources.items()}
+
+
+def _differs(file: Path, content: bytes) -> bool:
+    return file.exists() and file.read_bytes() != content
 
 
 def _jobs(config: Config, timeout: float | None, warnings: list[Diagnostic]) -> list[_Job]:
@@ -177,9 +192,9 @@ def _write(
 
 
 def _publish(scratch: Path, folder: Path, config: Config) -> None:
-    for own in config.folders:
-        (folder / domains.FOLDER).mkdir(exist_ok=True)
-        (folder / domains.FOLDER / f"{own.name}.pddl").write_bytes(own.domain.text.encode())
+    for file, content in _domain_files(folder, config).items():
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(content)
     for name in config.splits.names:
         written, final = scratch / f"{name}.jsonl", folder / f"{name}.jsonl"
         if written.exists() and written.stat().st_size:

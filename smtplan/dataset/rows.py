@@ -66,7 +66,7 @@ def load_rows(file: Path) -> Iterator[Row]:
         try:
             if flaw:
                 raise ValueError(flaw)
-            row = Row(*[_cell(column, values.get(column)) for column in Row._fields])
+            row = Row(*[cell(column, values.get(column)) for column in Row._fields])
         except ValueError as error:
             raise InputError.of("rows", "bad-row", f"{place}: {error}", file=str(file)) from None
         yield row
@@ -86,17 +86,18 @@ def lot(row: Row) -> bytes:
     return sha256(str(row.id).encode()).digest()
 
 
-def _cell(column: str, value: object) -> Any:
-    text = str(value)
-    cell: object
+def cell(column: str, value: object) -> Any:
+    """The value as its column's type. Raises `ValueError` if it is not of that type."""
+    text = str(value).strip().removesuffix(".0")  # pandas writes whole numbers so, in a column with a gap
+    found: object
     if value is None:
         raise ValueError(f"it has no `{column}`")
     if "is_" in column:
-        expected, cell = "true or false", _FLAGS.get(text.lower())
+        expected, found = "true or false", _FLAGS.get(text.lower())
     elif column == "id" or "num_" in column:
-        expected, cell = "a whole number", int(text) if text.isdecimal() else None
+        expected, found = "a whole number", int(text) if text.isdecimal() else None
     else:
-        expected, cell = "text", value if isinstance(value, str) else None
-    if cell is None:
-        raise ValueError(f"`{column}` must be {expected}, not `{shortened(text)}`")
-    return cell
+        expected, found = "text", value if isinstance(value, str) else None
+    if found is None:
+        raise ValueError(f"`{column}` must be {expected}, not `{shortened(str(value))}`")
+    return found

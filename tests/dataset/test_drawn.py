@@ -49,8 +49,25 @@ def test_every_task_gives_problems(tiny):
         for domain, families in FAMILIES.items()
         for init in families.inits
         for goal in families.goals
-        if families.fits(init, goal)
+        if families.fits(init, goal) and (init, goal) not in families.trivial
     }
+
+
+@pytest.mark.parametrize(
+    ("domain", "init", "goal"),
+    [(domain, *pair) for domain, families in FAMILIES.items() for pair in sorted(families.trivial)],
+)
+def test_a_trivial_task_is_drawn_when_both_sides_are_named(domain, init, goal):
+    problems = drawn(f"domains: {{{domain}: {{init: {init}, goal: {goal}, size: [3, 10], count: 3}}}}")
+    assert len(problems) == 3
+    for problem in problems:
+        task = problem.task
+        facts = sorted(fact for fact in task.problem.init if fact[0] != "at-robby")
+        repeated = Task(task.domain, replace(task.problem, goal=And(tuple(map(atom_of, facts)))))
+        assert isomorphism.compare(task, repeated, placeholder=bool(problem.build().open_styles)).verdict
+    assert all(
+        p.label.goal != goal for p in drawn(f"domains: {{{domain}: {{init: {init}, size: 6, count: 1}}}}")
+    )
 
 
 def test_no_description_stands_for_two_problems(tiny):

@@ -121,13 +121,27 @@ class TestPredictions:
             ([{"id": 1, "text": "a"}], "line 1: it needs an `id`, and one of reply"),
             ([{"id": 1, "reply": ["a"]}], "line 1: `reply` must be text"),
             ([{"id": 77, "reply": "a"}], "no row has the id of 1 prediction"),
+            ([{"id": "first", "reply": "a"}], "line 1: `id` must be a whole number"),
+            ([{**row(1), "answer": "a"}], "unclear whether `answer` or `problem_pddl` holds the reply"),
+            ([{**row(1), "reply": "a"}, row(2)], "line 2: some rows have a reply, and others only"),
+            ([row(1), {**row(2), "reply": "a"}], "line 2: some rows have a reply, and others only"),
         ],
     )
     def test_bad_predictions(self, rows, tmp_path, lines, complaint):
         with pytest.raises(InputError, match=complaint):
             dataset.evaluate(rows, predictions=write_lines(tmp_path / "predictions.jsonl", lines))
 
-    @pytest.mark.parametrize("options", [[], ["--predictions", "test.jsonl", "--concurrency", "2"]])
+    def test_an_id_is_a_number_however_it_is_written(self, rows, tmp_path):
+        lines = [{"id": id, "reply": blocks(INVERTED)} for id in (1.0, "02", " 3")]
+        assert dataset.evaluate(rows, predictions=write_lines(tmp_path / "p.jsonl", lines)).total.correct == 3
+
+    @pytest.mark.parametrize(
+        "options",
+        [
+            [],
+            *[["--predictions", "test.jsonl", option, "2"] for option in ("--concurrency", "--temperature")],
+        ],
+    )
     def test_options_that_do_not_go_together(self, command, rows, options):
         status, _, err = command("dataset", "evaluate", rows, *options)
         assert (status, "--model" in err) == (2, True)
@@ -189,6 +203,34 @@ class TestModel:
         assert (len(server.requests), rows.read_bytes()) == (2, before)
         ask(server, "--limit", "5")
         assert len(server.requests) == 5
+
+    def test_replies_with_another_temperature_or_length_are_not_mixed_in(self, ask, serve):
+        server = serve(lambda _: "no")
+        ask(server, "--limit", "2", "--temperature", "0")
+        for options in ([], ["--temperature", "1"], ["--temperature", "0", "--max-tokens", "9"]):
+            status, _, err = ask(server, *options)
+            assert (status, 'asked for with `{"temperature": 0.0}`' in err) == (2, True)
+        assert ask(server, "--temperature", "0.0", "--reply-timeout", "9").status == 0
+        assert len(server.requests) == 8
+
+    @pytest.mark.parametrize("end", ["", "\n\n"])
+    def test_a_whole_reply_is_kept_however_the_file_ends(self, ask, serve, end):
+        server = serve(lambda _: blocks(INVERTED))
+        ask(server, "--limit", "2")
+        self.SAVED.write_text(self.SAVED.read_text().strip() + end)
+        assert all("100.0% correct" in ask(server).out for _ in range(2))
+        assert len(server.requests) == 8
+
+    def test_another_kind_of_file_is_not_taken_for_a_torn_reply(self, ask, serve):
+        self.SAVED.write_text(text := '{"version": 1, "notes": "mine"}')
+        assert (ask(serve()).status, self.SAVED.read_text()) == (2, text)
+
+    def test_of_replies_that_overlapping_runs_saved_the_first_counts(self, rows):
+        dataset.evaluate(rows, model=lambda _: blocks(INVERTED), replies=self.SAVED)
+        lines = lines_of(self.SAVED)
+        write_lines(self.SAVED, [*lines, {**lines[0], "reply": "no"}])
+        assert dataset.evaluate(rows, model=pytest.fail, replies=self.SAVED).total.correct == 8
+        assert dataset.evaluate(rows, predictions=self.SAVED).total.correct == 8
 
     def test_each_reply_is_on_disk_before_the_next_request(self, rows):
         def model(_):

@@ -66,6 +66,16 @@ def test_a_problem_gives_one_explicit_row_that_can_be_scored(generate, tmp_path)
     assert "Lamps light up along wires" in asked[0]["content"]
 
 
+def test_a_stored_domain_is_neither_lost_nor_taken_for_a_bundled_one(generate, tmp_path):
+    generate(CONFIG.replace("lamps:", "gripper:"), one=problem(CHAIN, "(on b)"))
+    out, bundled = tmp_path / "out", "domains: {gripper: {init: swap, size: 6, count: 1}}"
+    (out / "train.jsonl").unlink()
+    with pytest.raises(InputError, match=r"holds domains.gripper\.pddl already"):
+        dataset.generate(bundled, out)
+    dataset.generate(bundled, out, overwrite=True)
+    assert dataset.evaluate(out / "train.jsonl", predictions=out / "train.jsonl").outcomes == {"correct": 4}
+
+
 def test_connectives_become_nested_lists(generate):
     goal = "(or (forall (?x - lamp) (imply (wire a ?x) (on ?x))) (= a b) (> (+ (charge) 1) 3))"
     _, splits = generate(one=problem(CHAIN + "(= (charge) 0)", goal))

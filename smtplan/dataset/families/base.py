@@ -41,10 +41,12 @@ class Families(ABC, Generic[Start, End]):
     goals: ClassVar[tuple[str, ...]]
     # Goals that refer to the start, and so leave no object's place open.
     relative: ClassVar[frozenset[str]]
+    # Tasks whose every start has the shape of its end already.
+    trivial: ClassVar[frozenset[tuple[str, str]]] = frozenset()
 
     @abstractmethod
     def fits(self, init: str, goal: str) -> bool:
-        """Whether the two families make a task. They do not if the start is bound to meet the goal."""
+        """Whether the two families make a task."""
 
     @abstractmethod
     def draw_start(self, init: str, size: int, rng: Random) -> Start | None:
@@ -52,7 +54,11 @@ class Families(ABC, Generic[Start, End]):
 
     @abstractmethod
     def draw_end(self, goal: str, start: Start, rng: Random) -> End | None:
-        """None if the goal has no one meaning from this start, or if the start meets it already."""
+        """None if the goal has no one meaning from this start."""
+
+    @abstractmethod
+    def is_met(self, goal: str, start: Start, end: End) -> bool:
+        """Whether the start is an answer to the abstract goal as it stands."""
 
     @abstractmethod
     def start_words(self, init: str, start: Start) -> str:

@@ -69,11 +69,10 @@ class Blocksworld(Families[Skyline, Skyline]):
         "invert",
     )
     relative = frozenset({"swap", "invert"})
+    trivial = frozenset((name, name) for name in ("on_table", "stack", "holding_one", "staircase"))
 
     def fits(self, init: str, goal: str) -> bool:
-        if init in self.relative or goal in self.relative:
-            return init == goal
-        return init != goal or init in ("equal_towers", "tower")
+        return init == goal or self.relative.isdisjoint((init, goal))
 
     def draw_start(self, init: str, size: int, rng: Random) -> Skyline | None:
         heights: tuple[int, ...] = ()
@@ -98,10 +97,10 @@ class Blocksworld(Families[Skyline, Skyline]):
         return Skyline(tuple(sorted(heights))) if sum(heights) == size else None
 
     def draw_end(self, goal: str, start: Skyline, rng: Random) -> Skyline | None:
-        if goal in self.relative:
-            return start
-        end = self.draw_start(goal, start.size, rng)
-        return None if end == start else end
+        return start if goal in self.relative else self.draw_start(goal, start.size, rng)
+
+    def is_met(self, goal: str, start: Skyline, end: Skyline) -> bool:
+        return end == start and goal not in self.relative
 
     def start_words(self, init: str, start: Skyline) -> str:
         match init:

@@ -81,6 +81,9 @@ class FloorTile(Families[Floor, Pattern]):
                 return tuple([0 if column in (row, last - row) else background for row, column in cells])
         return None
 
+    def is_met(self, goal: str, start: Floor, end: Pattern) -> bool:
+        return False  # no tile starts painted
+
     def start_words(self, init: str, start: Floor) -> str:
         if init == "disconnected_rows":
             return _rows_words(start)

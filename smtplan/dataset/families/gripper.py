@@ -15,13 +15,6 @@ from smtplan.pddl.formulas import Fact
 from smtplan.pddl.steps import Step
 
 _MOST_ROOMS = 10
-_NEVER = {
-    ("one_room", "one_room"),
-    ("one_room", "focus_max"),
-    ("evenly_distributed", "evenly_distributed"),
-    ("evenly_distributed", "focus_max"),
-    ("evenly_distributed", "focus_min"),
-}
 
 
 class Spread(NamedTuple):
@@ -75,11 +68,16 @@ class Gripper(Families[Spread, Target]):
     inits = ("one_room", "evenly_distributed", "n_room_distributed", "holding", "swap", "juggle")
     goals = (*inits, "focus_max", "focus_min", "pickup", "drop_and_pickup")
     relative = frozenset({"swap", "juggle", "focus_max", "focus_min", "drop_and_pickup"})
+    trivial = frozenset(
+        {("one_room", "one_room"), ("one_room", "focus_max"), ("evenly_distributed", "evenly_distributed")}
+    )
 
     def fits(self, init: str, goal: str) -> bool:
         if {init, goal} & {"swap", "juggle"}:
             return init == goal
-        return init == "holding" if goal == "drop_and_pickup" else (init, goal) not in _NEVER
+        if goal in ("focus_max", "focus_min"):
+            return init != "evenly_distributed"
+        return init == "holding" or goal != "drop_and_pickup"
 
     def draw_start(self, init: str, size: int, rng: Random) -> Spread | None:
         grippers = rng.choice([2, rng.randint(1, size // 2)])
@@ -94,29 +92,30 @@ class Gripper(Families[Spread, Target]):
 
     def draw_end(self, goal: str, start: Spread, rng: Random) -> Target | None:
         rooms, lying = len(start.lying), start.balls - start.held
-        unchanged = Target(tuple(sorted(start.lying)), start.held)
 
         def in_one_room(balls: int, held: int) -> Target:
             return Target((*[0] * (rooms - 1), balls), held)
 
         match goal:
             case "swap" | "juggle":
-                return unchanged
+                return _unchanged(start)
             case "focus_max" | "focus_min":
-                focus = _focus(goal, start)
-                if focus is None or start.lying[focus] == start.balls:
-                    return None
-                return in_one_room(start.balls, 0)
+                return None if _focus(goal, start) is None else in_one_room(start.balls, 0)
             case "drop_and_pickup":
                 return in_one_room(start.held, lying) if rooms > 1 and 0 < lying <= start.grippers else None
             case "pickup":
-                return in_one_room(0, start.balls) if lying and start.balls <= start.grippers else None
+                return in_one_room(0, start.balls) if start.balls <= start.grippers else None
             case "holding":
                 held = rng.randint(1, min(start.balls, start.grippers))
                 # With one room the other balls have no choice, and a canonical shape has to say so.
-                return in_one_room((start.balls - held) * (rooms == 1), held) if held != start.held else None
+                return in_one_room((start.balls - held) * (rooms == 1), held)
         end = Target(tuple(sorted(_draw_lying(goal, start.balls, rooms, rng))), 0)
-        return end if end.lying and end != unchanged else None
+        return end if end.lying else None
+
+    def is_met(self, goal: str, start: Spread, end: Target) -> bool:
+        if goal in ("holding", "pickup"):
+            return end.held == start.held
+        return end == _unchanged(start) and (goal == "focus_max" or goal not in self.relative)
 
     def start_words(self, init: str, start: Spread) -> str:
         if start.held:
@@ -188,6 +187,10 @@ def _draw_lying(family: str, balls: int, rooms: int, rng: Random) -> tuple[int, 
         case "n_room_distributed":
             return draw_parts(balls, rooms, 0, rng) if rooms > 1 else ()
     return (balls, *[0] * (rooms - 1))
+
+
+def _unchanged(start: Spread) -> Target:
+    return Target(tuple(sorted(start.lying)), start.held)
 
 
 def _focus(goal: str, start: Spread) -> int | None:
