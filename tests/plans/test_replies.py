@@ -18,7 +18,7 @@ WRAPPED = "(unstack b4\n  b1) ; first\n(put-down b4)\n(unstack b1 b6)\n(\n stack
         WRAPPED,
         f"{FENCED}**Verification:**\n- (on b1 b2) holds after `{D}`",
         f"{FENCED}Also, note that {X} is not needed.",
-        f"{FENCED}You can check with:\n```python\nplan = load('x')\nvalidate(plan)\n```",
+        f"{FENCED}You can check with:\n```python\nplan = load('x')\nprint(plan)\nvalidate(plan)\n```",
         f"{FENCED}**This is the complete plan.**",
         f"{FENCED}Let me know if you want a shorter plan:",
         f"{FENCED}In short:\n1. Unstack b4 from b1 and put it down.\n2. Unstack b1 from b6 and stack it.",
@@ -77,6 +77,10 @@ def test_second_thoughts_replace_the_plan(prose):
 @pytest.mark.parametrize("prose", ["Therefore:", "Note that step 2 is redundant, so the plan becomes:"])
 def test_a_short_plan_less_one_step_is_no_quotation(prose):
     assert read(f"{FENCED}{prose}\n{A}\n{C}\n{D}") == [A, C, D]
+
+
+def test_an_alternative_is_not_appended():
+    assert read(f"{PLAN}\n\nOr:\n{X}") == [X]
 
 
 def test_the_last_list_in_json_counts():

@@ -28,7 +28,7 @@ _LANDMARK = re.compile(
     |(?P<close></{_TAG_NAME}>|\[/{_TAG_NAME}\]|[<\[(](?:{_END})[>\])]|end[_-]plan\b(?!-)
         |\n[ \t*#=-]{{0,9}}+(?:{_END})[ \t*=:.-]*+(?=\n|$))
     |(?P<open><{_TAG_NAME}>|\[{_TAG_NAME}\]|[<\[(](?:{_START})[>\])]|(?:start|begin)[_-]plan\b(?!-)
-        |\n[ \t*#=-]{{0,9}}+(?:{_START})[ \t*=:-]*+(?=\n|$)|\(:?plan(?:\)|(?=[ \t]*+[\n(])))
+        |\n[ \t*#=-]{{0,9}}+(?:{_START})[ \t*=:-]*+(?=\n|$)|(?<!\w)\(:?plan(?:\)|(?=[ \t]*+[\n(])))
     |(?P<echo>\((?:define\s*+\((?:domain|problem)\s|:(?:init|goal|objects|predicates)\s
         |:action\s++[\w-]++\s++:parameters))
     |(?P<box>\\boxed\{{)

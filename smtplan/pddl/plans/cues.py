@@ -34,7 +34,7 @@ _EXPLAINS = re.compile(
     r"|(?:this|above)\s(?:plan|sequence)|(?:first|last|final)\s(?:\w++\s)?(?:steps?|moves?|actions?))\b"
 )
 _RETRACTS = re.compile(
-    r"\b(?:wait|actually|oops|sorry|hmm+|mistake|error|wrong|incorrect|invalid|fails?|redo|retry|rethink"
+    r"^or\b|\b(?:wait|actually|oops|sorry|hmm+|mistake|error|wrong|incorrect|invalid|fails?|redo|retry|rethink"
     r"|reconsider|revis\w++|correction|instead|alternatively|attempt|option|draft|scratch|shorten\w*+"
     r"|alternative|better|improve\w*+|second\sthoughts?|on\sreflection"
     r"|(?:try|start)\s(?:again|over)|(?:not|n't)\s(?:work|right|correct))\b"
