@@ -16,7 +16,7 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.matching import FactIndex
 from smtplan.pddl.model import Task
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
-from smtplan.solver.budget import Deadline
+from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.session import session
 from smtplan.solver.smtlib import (
     FALSE,
@@ -30,6 +30,8 @@ from smtplan.solver.smtlib import (
     real,
 )
 
+_MOST_CHARACTERS = 6_000_000  # Z3 cannot be interrupted while it reads a script
+
 
 class BijectionSearch:
     """SMT-LIB that is satisfiable exactly if some bijection takes one structure to the other.
@@ -42,6 +44,7 @@ class BijectionSearch:
         self._deadline = deadline
         self._names = list(a.kinds)
         self._lines: list[str] = []
+        self._size = 0
         self.pairs: dict[tuple[str, str], Term] = {}
         colouring = Colouring(a, b, deadline)
         self.counted_out = not colouring.balanced
@@ -62,7 +65,7 @@ class BijectionSearch:
 
     def require(self, term: Term) -> None:
         if term != TRUE:
-            self._lines.append(f"(assert {term})")
+            self._write(f"(assert {term})")
 
     def require_image(self, state: State, task: Task, condition: Condition, *, forward: bool) -> None:
         """Keep the bijections under which a state of A (or of B, going back) meets the condition."""
@@ -81,8 +84,14 @@ class BijectionSearch:
 
     def _declare(self) -> Term:
         name = f"m{len(self._lines)}"
-        self._lines.append(f"(declare-const {name} Bool)")
+        self._write(f"(declare-const {name} Bool)")
         return name
+
+    def _write(self, line: str) -> None:
+        self._lines.append(line)
+        self._size += len(line)
+        if self._size > _MOST_CHARACTERS:
+            raise Undecided("too-large", "too many objects look alike to search all their mappings")
 
     def _one_to_one(self, sources: list[str], targets: list[str]) -> None:
         for name in sources:

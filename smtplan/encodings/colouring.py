@@ -94,12 +94,17 @@ class Colouring:
         """For each colour, its objects in A and its objects in B."""
         return [self._sides(members) for members in self._members if members]
 
-    def candidates(self, name: str) -> list[str]:
-        """The objects of B that have the colour of this object of A."""
-        return self._sides(self._members[self._colours[self._vertices[0][name]]])[1]
+    def alike(self, name: str, image: str) -> bool:
+        """Whether B has this object, in the colour of that object of A."""
+        of_a, of_b = self._vertices
+        return image in of_b and self._colours[of_a[name]] == self._colours[of_b[image]]
+
+    def candidate(self, name: str) -> str:
+        """Some object of B that is alike. Each colour lists A's objects first."""
+        return self._names[next(reversed(self._members[self._colours[self._vertices[0][name]]]))]
 
     def pair(self, name: str, image: str) -> None:
-        """Suppose that the bijection takes an object to this one of its candidates."""
+        """Suppose that the bijection takes an object to this one, which is alike."""
         both = [self._vertices[0][name], self._vertices[1][image]]
         if len(self._members[self._colours[both[0]]]) > 2:
             self._recolour(both)

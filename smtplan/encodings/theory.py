@@ -27,6 +27,10 @@ class Theory:
         self._instances: dict[Fact, list[Instance]] = {}
         self._admitted: dict[Instance, bool] = {}
         self._effects = _effects(task.domain)
+        self._places: defaultdict[str, list[tuple[int, tuple[int, ...]]]] = defaultdict(list)
+        for number, group in enumerate(self.groups):
+            for predicate, places in group.places.items():
+                self._places[predicate].append((number, places))
         for invariant in invariants:
             if isinstance(invariant, Signature):
                 for place, parameter in enumerate(invariant.parameters, 1):
@@ -82,14 +86,18 @@ class Theory:
         found = self._instances.get(fact)
         if found is None:
             found = self._instances[fact] = []
-            for number, group in enumerate(self.groups):
-                if (places := group.places.get(fact[0])) is not None:
-                    instance = number, tuple([fact[place] for place in places])
-                    if instance not in self._admitted:
-                        bound = all(name in self.task.objects for name in instance[1])
-                        self._admitted[instance] = bound and group.key(self.task, fact) is not None
-                    if self._admitted[instance]:
-                        found.append(instance)
+            for number, places in self._places[fact[0]]:
+                instance = (
+                    number,
+                    (fact[places[0]],) if len(places) == 1 else tuple([fact[p] for p in places]),
+                )
+                admitted = self._admitted.get(instance)
+                if admitted is None:
+                    bound = all(name in self.task.objects for name in instance[1])
+                    admitted = bound and self.groups[number].key(self.task, fact) is not None
+                    self._admitted[instance] = admitted
+                if admitted:
+                    found.append(instance)
         return found
 
     def demands(self) -> list[Instance]:

@@ -131,22 +131,26 @@ class _Round:
 
     def _by_counterexamples(self) -> Finding | None:
         """Z3 proposes a mapping, and a goal state on which the goals differ under it rules it out."""
-        mapping, bounds = self._surviving(self._pair.starts)
+        mapping = self._surviving(self._pair.starts)
         if mapping is not None:
             return Finding(True, Argument.ENTAILMENT, mapping) if self._pair.keeps_rules(mapping) else None
         if self._pair.question.placeholder:
-            mapping, bounds = self._surviving(self._pair.kept())
-        return self._exclusion(bounds) if mapping is None else transport(self._a, self._b, mapping)
+            mapping = self._surviving(self._pair.kept())
+        return self._exclusion(self._bounds()) if mapping is None else transport(self._a, self._b, mapping)
 
-    def _surviving(self, kept: Structures) -> tuple[dict[str, str] | None, tuple[Bounds, Bounds]]:
-        """A mapping under which the goals entail each other, or else the bounds that leave none."""
-        while True:
-            bounds = self._bounds()
-            if (mapping := remaining(kept, *bounds, self._deadline).find()) is None:
-                return None, bounds
-            for_a, for_b = goals_under(*self._pair.tasks, mapping)
-            first = self._a.probe(for_a)
-            if first is not False and (second := self._b.probe(for_b)) is not False:
-                if first and second:
-                    return mapping, bounds
+    def _surviving(self, kept: Structures) -> dict[str, str] | None:
+        """A mapping under which the goals entail each other, or None once the states reached leave none."""
+        search = remaining(kept, *self._bounds(), self._deadline)
+        while (mapping := search.find()) is not None:
+            verdicts = []
+            goals = goals_under(*self._pair.tasks, mapping)
+            for side, other, goal in zip(self._sides, self._sides[::-1], goals, strict=True):
+                verdicts.append(side.probe(goal))
+                if found := side.counterexample(goal):
+                    search.require_image(found.state, other.task, other.goal, forward=side is self._a)
+                    break
+            if all(verdicts):
+                break
+            if False not in verdicts:
                 raise Undecided("undecided")
+        return mapping

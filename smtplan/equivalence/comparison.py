@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from smtplan.encodings.colouring import Structure
+from smtplan.encodings.invariants.kinds import Group
 from smtplan.equivalence.alignment import align
 from smtplan.equivalence.exclusion import scenery
 from smtplan.equivalence.goal_states import GoalStates
@@ -22,6 +23,11 @@ class Comparison:
         self.starts = Structure.of_start(a, question.same_names), Structure.of_start(b, question.same_names)
         self.mapping: dict[str, str] | None = None  # some bijection between the initial states
         self.obstacle: Undecided | None = None  # that more effort will not remove
+
+    def share_invariants(self) -> None:
+        """Starts that match obey the same invariants, as long as none singles objects out."""
+        if not any(isinstance(each, Group) and each.exempt is not None for each in self.a.invariants):
+            self.b.invariants = self.a.invariants
 
     def kept(self) -> Structures:
         """What a bijection between the goal states has to keep."""

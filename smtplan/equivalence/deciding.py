@@ -58,6 +58,7 @@ def _by_starts(pair: Comparison) -> Finding | None:
 
 
 def _by_goals(pair: Comparison) -> Finding:
+    pair.share_invariants()
     for effort, share, most_states in _ROUNDS:
         finding = None
         with suppress(Undecided):

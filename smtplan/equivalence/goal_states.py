@@ -29,7 +29,7 @@ from smtplan.pddl.steps import Step
 from smtplan.planning.downward import downward_plan
 from smtplan.planning.search import Greedy
 from smtplan.planning.space import StateSpace
-from smtplan.planning.targets import steer_to
+from smtplan.planning.targets import novelties, steer_to
 from smtplan.planning.witnesses import Reached, reasons
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.session import session
@@ -38,6 +38,8 @@ Proof: TypeAlias = OneOf["logic", "propagation", "search"] | Refutation
 
 _Value = TypeVar("_Value")
 
+_FEW_STATES = 4
+_LINES_AT_ONCE = 10_000  # Z3 cannot be interrupted while it reads
 _BRIEF_SEARCH = 300_000  # in the units of `Search.work`
 
 
@@ -122,7 +124,7 @@ class GoalStates:
         """What the goal asks beyond the certain facts."""
         known = self.known
         parts = [part for part in conjuncts(self.expanded) if not isinstance(part, Atom)]
-        stated = {fact for fact, value in literals(self.expanded) if not value}
+        stated = {fact for fact, value in literals(And(tuple(parts))) if not value}
 
         def value(fact: Fact) -> bool | None:
             return (
@@ -170,11 +172,7 @@ class GoalStates:
         if self.entails(conclusion):
             return True
         if conclusion not in self._stubborn:
-            candidate = State(self.task, self._candidates[conclusion], self.task.values)
-            failure = expanded(self.task, conclusion, self.deadline)
-            target = [*reasons(candidate, self.expanded, True), *reasons(candidate, failure, False)]
-            self._steer(target, [], conclusion)
-            if not self.counterexample(conclusion) and self.effort > Effort.LIFTED:
+            if not self._steer_against(conclusion) and self.effort > Effort.LIFTED:
                 self._search(conclusion)
             self._stubborn.add(conclusion)
         return True if conclusion in self.proofs else False if self.counterexample(conclusion) else None
@@ -238,11 +236,28 @@ class GoalStates:
         return [each for each in literals(self.expanded) if each[0][0] not in self.task.domain.derived]
 
     def _proved(self, conclusion: Condition, proof: Proof, known: Propagation | None) -> bool:
-        with session(counterexample_script(self.task, self.goal, conclusion, known, self.deadline)) as solver:
+        lines = counterexample_script(self.task, self.goal, conclusion, known, self.deadline).splitlines()
+        with session() as solver:
+            for first in range(0, len(lines), _LINES_AT_ONCE):
+                self.deadline.check()
+                solver.run("".join(lines[first : first + _LINES_AT_ONCE]))
             if solver.satisfiable(self.deadline):
                 return False
         self.proofs[conclusion] = proof
         return True
+
+    def _steer_against(self, conclusion: Condition) -> bool:
+        """To what matters of the state that Z3 found to satisfy the goal and not the conclusion."""
+        candidate = State(self.task, self._candidates[conclusion], self.task.values)
+        failure = list(reasons(candidate, expanded(self.task, conclusion, self.deadline), False))
+        target = [*reasons(candidate, self.expanded, True), *failure]
+        if len(self.reached) >= _FEW_STATES:
+            # Many mappings are alike, so look for a state that rules out more of them than one.
+            seen = [each.state for each in self.reached]
+            more = novelties(self.known, failure, seen, self.deadline)
+            if more and self._steer(target + more, [], conclusion):
+                return True
+        return self._steer(target, [], conclusion)
 
     def _steer(self, target: Sequence[Literal], unwanted: Sequence[Fact], avoided: Condition) -> bool:
         """From the last goal state, which is near, or from the start, since steps may be irreversible."""

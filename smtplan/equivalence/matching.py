@@ -47,11 +47,10 @@ def complete(
             deadline.check()
             if not colouring.balanced:
                 return None
-            if name not in mapping:
-                candidates, wish = colouring.candidates(name), preferred.get(name, name)
-                if insist or wish in candidates:
-                    mapping[name] = wish if wish in candidates else candidates[0]
-                    colouring.pair(name, mapping[name])
+            granted = colouring.alike(name, wish := preferred.get(name, name))
+            if name not in mapping and (granted or insist):
+                mapping[name] = wish if granted else colouring.candidate(name)
+                colouring.pair(name, mapping[name])
     return {name: mapping[name] for name in a.kinds} if a.maps_to(b, mapping) else None
 
 

@@ -30,6 +30,21 @@ def steer_to(
     return steer(start, agenda, set(agenda).difference(goal), known.theory, deadline)
 
 
+def novelties(
+    known: Propagation, like: Sequence[Literal], seen: Sequence[State], deadline: Deadline
+) -> list[Literal]:
+    """Facts of the same predicates as these literals, true in no state seen, that can all hold with them."""
+    predicates = {fact[0] for fact, value in like if value and fact not in known.true}
+    old = {fact for state in seen for fact in state.facts}
+    whole = known.given(like).fork()
+    before = len(whole.true)
+    for instance in list(whole.unmet) if predicates else ():
+        deadline.check()
+        if instance in whole.unmet:
+            _choose(whole, (f for f in whole.theory.members(instance) if f[0] in predicates and f not in old))
+    return [(fact, True) for fact in list(whole.true)[before:]]
+
+
 def _filled(known: Propagation, start: State, shed: Collection[Fact], deadline: Deadline) -> Propagation:
     """Give each group that lacks a true member one: first to displace a fact, then as things stand now."""
     if not known.unmet:

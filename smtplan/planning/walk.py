@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from smtplan.encodings.propagation import Literal
+from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.formulas import Fact
 from smtplan.pddl.interpreter import Inapplicable, State
 from smtplan.pddl.matching import FactIndex
@@ -34,7 +35,7 @@ class Walk:
     def take(self, step: Step) -> bool:
         try:
             added, deleted, values = self.state.change(step)
-        except Inapplicable:
+        except (Inapplicable, InputError):  # the latter if a number grows past its limit
             return False
         flipped = (added - self.facts) | (deleted & self.facts)
         self._trail.append((step, flipped, self._values))
