@@ -10,6 +10,7 @@ from smtplan.pddl.model import Task
 from smtplan.results import Opinion
 
 _MOST_STATES = 10_000
+_START_UP = 20  # seconds that unified-planning may take to load
 
 
 def opinions(
@@ -27,7 +28,7 @@ def opinions(
     found = [Opinion.beside(verdict, each.oracle, each.verdict, each.detail) for each in answers]
     for role, (task, solvable) in zip(ROLES, solvability, strict=True):
         if solvable is not None:
-            answer = planners.find_plan(task, timeout=timeout)
+            answer = planners.find_plan(task, timeout=None if timeout is None else timeout + _START_UP)
             claim = f"we say that {role.upper()} is {'' if solvable else 'un'}solvable"
             found.append(
                 Opinion.beside(solvable, answer.oracle, answer.verdict, f"{answer.detail} ({claim})")

@@ -43,11 +43,9 @@ def explain_unknown(comparison: Comparison, stop: Undecided) -> Equivalence:
     if comparison.mapping is None and stop.reason != "foreign-objects":
         left_open = f"{stop} before the initial states were compared"
     elif stop.reason == "timeout" or not stop.detail:
-        doubts = "; ".join(_doubt(role, side) for role, side in zip(ROLES, comparison.sides, strict=True))
-        cause = "the time ran out" if stop.reason == "timeout" else "no method settled it"
-        left_open = (
-            f"the initial states are the same, but whether the goals are is open, and {cause}. {doubts}"
-        )
+        cause = "the time ran out on" if stop.reason == "timeout" else "no method settled"
+        doubts = [_doubt(role, side) for role, side in zip(ROLES, comparison.sides, strict=True)]
+        left_open = ".\n".join([f"the initial states are the same, but {cause} the goals", *doubts])
     else:
         left_open = stop.detail
     return _result(comparison, None, stop.reason, mapping=comparison.mapping, left_open=left_open)
@@ -125,7 +123,7 @@ def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) 
             mapping = _weakening(comparison, mapping, deadline.sooner(_WEAKENING_SECONDS)) or mapping
     goals = goals_under(*comparison.tasks, mapping)
     if finding.listings:
-        covered = _consult_listings(comparison, finding, mapping)
+        covered = _consult_listings(comparison, finding, mapping, deadline)
     else:
         covered = [_entails(side, goal) for side, goal in zip(comparison.sides, goals, strict=True)]
     witnesses = [
@@ -169,14 +167,21 @@ def _entails(side: GoalStates, conclusion: Condition) -> bool:
     return False
 
 
-def _consult_listings(comparison: Comparison, finding: Finding, mapping: Mapping[str, str]) -> list[bool]:
+def _consult_listings(
+    comparison: Comparison, finding: Finding, mapping: Mapping[str, str], deadline: Deadline
+) -> list[bool]:
     """Whether each problem's goal states are among the other's. If not, one that is not is reached."""
     assert finding.listings
     covered, never = [], Deadline(None)
     for side, own, other, names in zip(
         comparison.sides, finding.listings, finding.listings[::-1], (mapping, inverse(mapping)), strict=True
     ):
-        state = own.beyond(other, names, never)
+        try:
+            # The longer list is sure to hold a witness, and one is needed however late it is.
+            state = own.beyond(other, names, never if len(own.states) >= len(other.states) else deadline)
+        except Undecided:
+            covered.append(False)
+            continue
         covered.append(state is None)
         if state is not None:
             reached = Reached.start(side.task).then(own.plan_to(state), never)

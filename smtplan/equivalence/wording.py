@@ -54,16 +54,17 @@ def _paragraphs(result: Equivalence) -> Iterator[list[str]]:
         yield [f"{weaker}'s goal is strictly weaker: it accepts every goal state of {stronger}, and more."]
     yield _mappings(result)
     yield _by_problem(result.implied, "Stated in {one}'s goal, and only implied by {other}'s:")
-    if result.reason == "objects-differ":
-        yield _by_problem(result.difference, "{one} has, with no counterpart in {other}:")
-    else:
-        yield _by_problem(result.difference, "Only {one} starts with:")
+    objects = [each for each in result.difference if not each.fact.startswith("(")]
+    yield _by_problem(objects, "Objects of {one} with no counterpart in {other}:", ",")
+    yield _by_problem(
+        [each for each in result.difference if each.fact.startswith("(")], "Only {one} starts with:"
+    )
     if result.witness:
         yield from _witness(result.witness)
 
 
 def _mappings(result: Equivalence) -> list[str]:
-    if result.mapping is None or result._question.same_names or result.reason == "one-unsolvable":
+    if result.mapping is None or result._question.same_names:
         return []
     if result.goal_mapping is not None:
         return [
@@ -83,14 +84,14 @@ def _mapping(title: str, mapping: Mapping[str, str]) -> list[str]:
         return [f"{title}: every object keeps its name."]
     if len(moved) < len(mapping):
         title += " (other objects keep their names)"
-    return [f"{title}:", *_wrapped([f"{pair}," for pair in moved[:-1]] + moved[-1:])]
+    return [f"{title}:", *_wrapped(moved, ",")]
 
 
-def _by_problem(statements: Sequence[Stated], title: str) -> list[str]:
+def _by_problem(statements: Sequence[Stated], title: str, separator: str = "") -> list[str]:
     lines = []
     for role, other in _OTHER.items():
         if facts := [each.fact for each in statements if each.problem == role]:
-            lines += [title.format(one=role.upper(), other=other), *_wrapped(facts)]
+            lines += [title.format(one=role.upper(), other=other), *_wrapped(facts, separator)]
     return lines
 
 
@@ -107,13 +108,14 @@ def _witness(witness: Witness) -> Iterator[list[str]]:
     yield [f"{one} reaches it in {counted(len(witness.plan), 'step')}:", *steps, *_rest(len(witness.plan))]
 
 
-def _wrapped(items: Sequence[str]) -> list[str]:
+def _wrapped(items: Sequence[str], separator: str = "") -> list[str]:
     """Indented lines that never break inside an item."""
     lines = [" "]
     for item in items[:_MOST_LISTED]:
         if len(lines[-1]) + len(item) >= _WIDTH and lines[-1].strip():
             lines.append(" ")
-        lines[-1] += f" {item}"
+        lines[-1] += f" {item}{separator}"
+    lines[-1] = lines[-1].removesuffix(separator)
     return lines + _rest(len(items))
 
 

@@ -64,5 +64,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(*map(int, sys.argv[1:])):
             total += check_seed(number, Path(scratch))
+            print(f"seed {number} agrees", end="\r", file=sys.stderr, flush=True)
     for (verdict, reason), times in total.most_common():
         print(f"{times:7} {verdict!s:6} {reason}")
