@@ -89,7 +89,7 @@ class Setting:
 
     def choice(self, known: Collection[str], noun: str) -> str:
         if (name := self.text()) not in known:
-            match = closest(name, known)
+            match = closest(name.lower(), known)
             fix = f"did you mean `{match}`?" if match else f"choose from {', '.join(known)}"
             raise self.error("unknown-name", f"there is no {noun} `{shortened(name)}` here", fix)
         return name
@@ -125,10 +125,12 @@ class Setting:
             raise self._unexpected(expected) from None
 
     def _unexpected(self, expected: str) -> InputError:
-        if self.is_scalar:
-            found = f"`{shortened(self._node.value)}`" if self._node.value else "nothing"
-        else:
+        if not isinstance(self._node, yaml.ScalarNode):
             found = "a list" if isinstance(self._node, yaml.SequenceNode) else "a mapping"
+        elif self._node.value:
+            found = f"{'the quoted text ' if self._node.style else ''}`{shortened(self._node.value)}`"
+        else:
+            found = "nothing"
         return self.error("bad-value", f"expected {expected}, found {found}")
 
 

@@ -36,6 +36,12 @@ splits:
         ("[5, 9]", "[9, 5]", "6:11: error[bad-value]: expected one number, or `[smallest, largest]`"),
         ("[5, 9]", "[1, 9]", "6:12: error[bad-value]: expected a whole number from 3 to 1,000, found `1`"),
         ("[5, 9]", "[]", "6:11: error[bad-value]: the list is empty"),
+        (
+            "seed: 3",
+            "shuffle: 'true'",
+            "1:10: error[bad-value]: expected `true` or `false`, found the quoted",
+        ),
+        ("seed: 3", "SEED: 3", "1:1: error[unknown-name]: there is no key `SEED` here; did you mean `seed`?"),
         ("count: 2", "count:", "7:11: error[bad-value]: expected a whole number from 1 to"),
         ("    count: 2\n", "", "4:5: error[missing-key]: `count` is missing"),
         ("train: 1", "train: 0.5", "9:3: error[bad-shares]: the shares add up to 0.5"),
