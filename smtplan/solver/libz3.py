@@ -8,9 +8,18 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+import threading
 import weakref
 from functools import cache
 from importlib.util import find_spec
+
+_GLOBAL_PARAMETERS = threading.Lock()
+if hasattr(os, "register_at_fork"):  # or a child could inherit the lock without the thread that holds it
+    os.register_at_fork(
+        before=_GLOBAL_PARAMETERS.acquire,
+        after_in_parent=_GLOBAL_PARAMETERS.release,
+        after_in_child=_GLOBAL_PARAMETERS.release,
+    )
 
 
 class SolverError(RuntimeError):
@@ -35,6 +44,8 @@ def _library() -> ctypes.CDLL:
         ("Z3_set_error_handler", None, [pointer, pointer]),
         ("Z3_get_error_code", ctypes.c_uint, [pointer]),
         ("Z3_eval_smtlib2_string", ctypes.c_char_p, [pointer, ctypes.c_char_p]),
+        ("Z3_global_param_get", ctypes.c_bool, [ctypes.c_char_p, pointer]),
+        ("Z3_global_param_set", None, [ctypes.c_char_p, ctypes.c_char_p]),
     ]:
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
@@ -55,3 +66,14 @@ class Context:
         if self._library.Z3_get_error_code(self._pointer):
             raise SolverError(answer[:500])
         return answer
+
+    def set_timeout(self, milliseconds: int) -> None:
+        """Z3 also makes it the default of the whole process, users' own solvers too, so that is undone."""
+        with _GLOBAL_PARAMETERS:
+            buffer = ctypes.c_char_p()
+            self._library.Z3_global_param_get(b"timeout", ctypes.byref(buffer))
+            default = buffer.value
+            try:
+                self.evaluate(f"(set-option :timeout {milliseconds})")
+            finally:
+                self._library.Z3_global_param_set(b"timeout", default)

@@ -11,7 +11,7 @@ from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.libz3 import Context
 from smtplan.solver.smtlib import Term, parse
 
-_NO_TIMEOUT = 2**32 - 1
+_LARGEST_LIMIT = 2**32 - 1
 # Z3 keeps some memory of all that a context has seen, so one is retired after this much text.
 _RETIRE_AFTER = 50_000_000
 
@@ -21,7 +21,7 @@ class Session:
 
     def __init__(self) -> None:
         self._context = Context()
-        self._timeout = _NO_TIMEOUT
+        self._timeout = 0  # none was set yet
         self.sent = 0
         self.run("(set-option :produce-unsat-assumptions true)")
 
@@ -31,18 +31,38 @@ class Session:
 
     def satisfiable(self, deadline: Deadline, assuming: Sequence[Term] = ()) -> bool:
         """Whether the assertions have a model. Raises `Undecided` unless Z3 says exactly sat or unsat."""
+        answer = self._check(deadline, assuming, effort=0)
+        if answer is None:
+            raise self._given_up(deadline)
+        return answer
+
+    def attempt(self, deadline: Deadline, assuming: Sequence[Term], effort: int) -> bool | None:
+        """Like `satisfiable`, but None once `effort` more has been `spent`. It may then be asked again."""
+        effort, before = min(effort, _LARGEST_LIMIT), self.spent
+        answer = self._check(deadline, assuming, effort)
+        if answer is None and self.spent - before < effort:
+            raise self._given_up(deadline)
+        return answer
+
+    @property
+    def spent(self) -> int:
+        """Z3's own count of its work, which is the same on every machine."""
+        return int(parse(self.run("(get-info :rlimit)"))[0][1])
+
+    def _check(self, deadline: Deadline, assuming: Sequence[Term], effort: int) -> bool | None:
         deadline.check()
         timeout = deadline.milliseconds
-        # Setting an option costs more than a small query, so a limit that is nearly right stays.
+        # Setting it costs more than a small query, so a timeout that is nearly right stays.
         if not timeout <= self._timeout <= timeout + 200:
-            self._timeout = min(timeout + 100, _NO_TIMEOUT)
-            self.run(f"(set-option :timeout {self._timeout})")
-        answer = self.run(
-            f"(check-sat-assuming ({' '.join(assuming)}))" if assuming else "(check-sat)"
-        ).strip()
-        if answer in ("sat", "unsat"):
-            return answer == "sat"
-        raise given_up(self.run("(get-info :reason-unknown)"), deadline)
+            self._timeout = min(timeout + 100, _LARGEST_LIMIT)
+            self._context.set_timeout(self._timeout)
+        check = f"(check-sat-assuming ({' '.join(assuming)}))" if assuming else "(check-sat)"
+        # Unlike :rlimit, this option stays within the context. 0 is no limit.
+        answer = self.run(f"(set-option :reproducible-resource-limit {effort}){check}")
+        return {"sat": True, "unsat": False}.get(answer.strip())
+
+    def _given_up(self, deadline: Deadline) -> BaseException:
+        return given_up(self.run("(get-info :reason-unknown)"), deadline)
 
     def values(self, terms: Sequence[Term]) -> list[Any]:
         """The values of terms in the last model: "true", "false", or something for `as_number`."""
@@ -64,11 +84,13 @@ class Session:
 
 
 def given_up(reason: str, deadline: Deadline) -> BaseException:
-    """What to raise for Z3's `unknown`. It swallows Ctrl-C and reports it as a reason."""
+    """What to raise for an `unknown` that no limit on effort explains. Z3 swallows Ctrl-C."""
     if "keyboard" in reason:
         return KeyboardInterrupt()
     if deadline.remaining == 0:
         return Undecided("timeout", "the time ran out")
+    if "canceled" in reason:  # the SMT core has one word for time, effort and Ctrl-C
+        return KeyboardInterrupt()
     return Undecided("solver-gave-up", f"Z3 gave up: {reason.strip()}")
 
 
