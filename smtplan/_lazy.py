@@ -1,8 +1,24 @@
-"""Let a package offer names without importing their modules until they are used."""
+"""Put off imports and computations until they are used."""
 
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from typing import Any, Generic, TypeVar
+
+_Value = TypeVar("_Value")
+
+
+class once(Generic[_Value]):
+    """Like `cached_property`, whose lock in Python 3.11 would make one thread wait out another's work."""
+
+    def __init__(self, compute: Callable[[Any], _Value]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, owner: type) -> _Value:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
 
 
 def lazy_exports(

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 from io import StringIO
 from typing import TYPE_CHECKING, Any
 
 import z3
 
+from smtplan._lazy import once
 from smtplan.encodings.blocks import sort_of
 from smtplan.encodings.run_view import RunView, digest
 from smtplan.encodings.system import TransitionSystem
@@ -43,7 +44,7 @@ class Run(RunView):
         super().__init__(Unrolling(system, f"_{tag}"), steps, ctx)
         self._system = system
 
-    @cached_property
+    @once
     def formula(self) -> z3.BoolRef:
         """The start, every step, and the rules. It leaves out the goal."""
         unrolling = self._unrolling

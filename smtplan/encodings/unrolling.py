@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import TypeAlias
 
+from smtplan._lazy import once
 from smtplan.encodings.blocks import NEXT, NOW, Block
 from smtplan.encodings.relation import ACTIVE
 from smtplan.encodings.rules import RuleEncoder
@@ -109,10 +110,10 @@ class Unrolling:
             plan += [operators[number].step for number, on in zip(relation.order, chosen, strict=True) if on]
         return plan
 
-    @cached_property
+    @once
     def _numbers(self) -> dict[Step, int]:
         return {step: number for number, step in enumerate(self.system.actions)}
 
-    @cached_property
+    @once
     def _rules(self) -> list[temporal.Formula]:
         return [temporal.ground(self.system.ground.task, rule.formula) for rule in self.system.rules.temporal]

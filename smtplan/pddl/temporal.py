@@ -251,10 +251,12 @@ class Breach(NamedTuple):
     step: int | None  # the state at which it is broken, or None if it fails only by ending
 
 
-def first_breach(rules: Sequence[Rule], states: Sequence[State], steps: Sequence[Step]) -> Breach | None:
-    """How a whole run breaks the rules, if it does. There is one more state than there are steps."""
-    pending = before = [ground(states[0].task, rule.formula) for rule in rules]
-    for number, (state, step) in enumerate(zip(states, [None, *steps], strict=True)):
+def first_breach(rules: Sequence[Rule], states: Iterable[State], steps: Sequence[Step]) -> Breach | None:
+    """How a whole run breaks the rules, if it does. Each state is read only until the next one comes."""
+    pending: list[Formula] = []
+    for number, (state, step) in enumerate(zip(states, [None, *steps], strict=False)):
+        if number == 0:
+            pending = [ground(state.task, rule.formula) for rule in rules]
         before, pending = pending, [progress(formula, state, step) for formula in pending]
         if BROKEN in pending:
             return Breach(rules[pending.index(BROKEN)], number)

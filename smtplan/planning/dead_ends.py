@@ -6,8 +6,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 
+from smtplan._lazy import once
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.system import NO_RULES
 from smtplan.encodings.verifier import Rules
@@ -18,8 +19,8 @@ from smtplan.pddl.steps import Step
 from smtplan.pddl.temporal import BROKEN
 from smtplan.planning.portfolio import Portfolio
 from smtplan.planning.search import Greedy
+from smtplan.planning.solution import is_valid
 from smtplan.planning.space import StateSpace
-from smtplan.planning.validity import is_valid
 from smtplan.solver.budget import Deadline, Undecided
 
 
@@ -99,6 +100,6 @@ class _Prospects:
         rest = Greedy(space, deadline).run()
         return "no run from there both keeps the rules and reaches the goal" if rest is None else rest
 
-    @cached_property
+    @once
     def _ground(self) -> GroundTask:
         return GroundTask(self._task, self._deadline)

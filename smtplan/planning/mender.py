@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 
+from smtplan._lazy import once
 from smtplan.encodings.edit_distance import EditDistance
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants.kinds import Invariant
@@ -13,14 +13,13 @@ from smtplan.encodings.system import TransitionSystem
 from smtplan.encodings.verifier import Rules
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
+from smtplan.planning.bounded import Lengths, setup_work
 from smtplan.planning.diff import edit_distance
 from smtplan.planning.edit_search import EditSearch
-from smtplan.planning.lengths import Lengths
 from smtplan.planning.portfolio import Portfolio
-from smtplan.planning.portfolio import _effort as effort_for
-from smtplan.planning.portfolio import _setup_work as setup_work
+from smtplan.planning.solution import is_valid
 from smtplan.planning.space import StateSpace
-from smtplan.planning.validity import is_valid
+from smtplan.planning.turns import Strategy, Turns, take_turns
 from smtplan.solver.budget import Deadline, Undecided
 
 
@@ -46,10 +45,7 @@ class Mender:
         self.at_least = 1
         with suppress(Undecided):
             self._plan_afresh(self._deadline.sooner(self._deadline.remaining / 4))
-        patience = self._deadline.sooner(self._deadline.remaining / 2)
-        for _ in self._take_turns():
-            if self.best is None and not patience.remaining:
-                self._plan_afresh(self._deadline)
+        self._take_turns()
 
     def _plan_afresh(self, deadline: Deadline) -> None:
         """Any plan is a repair, if a poor one, and only a proof that there is none rules repair out."""
@@ -61,28 +57,20 @@ class Mender:
         elif found.plan is not None:
             self._offer(found.plan)
 
-    def _take_turns(self) -> Iterator[None]:
-        """The strategy that has done the least for its share of the work goes next."""
-        shares = {self._search(0): 1.0, self._search(1.5): 0.5, self._search(4): 0.25, self._ask_z3(): 2.0}
-        work = dict.fromkeys(shares, 0.0)
-        failure = Undecided("solver-gave-up", "every method gave up")
-        while not self.settled:
-            self._deadline.check()
-            if not work:
-                raise failure
-            strategy = min(work, key=work.__getitem__)
-            try:
-                work[strategy] = next(strategy) / shares[strategy]
-            except (StopIteration, Undecided) as stop:
-                failure = stop if isinstance(stop, Undecided) else failure
-                del work[strategy]
-            yield
+    def _take_turns(self) -> None:
+        searches = [Strategy(self._search(greed), share) for greed, share in ((0, 1), (1.5, 0.5), (4, 0.25))]
+        patience = self._deadline.sooner(self._deadline.remaining / 2)
+        for _ in take_turns([*searches, Strategy(self._ask_z3(), 2)], self._deadline):
+            if not self.settled and self.best is None and not patience.remaining:
+                self._plan_afresh(self._deadline)
+            if self.settled:
+                return
 
-    @cached_property
+    @once
     def _space(self) -> StateSpace:
         return StateSpace(GroundTask(self._task, self._deadline), self._deadline, rules=self._rules.temporal)
 
-    def _search(self, greed: float) -> Iterator[float]:
+    def _search(self, greed: float) -> Turns:
         search = EditSearch(self._space, self._plan, greed, self._deadline)
         for plan in search:
             if not greed:
@@ -97,7 +85,7 @@ class Mender:
         else:
             self.at_least = int(self.edits)
 
-    def _ask_z3(self) -> Iterator[float]:
+    def _ask_z3(self) -> Turns:
         """Is there a valid plan of this length within so many edits? The edits go up one by one."""
         ground, size = self._space.ground, len(self._plan)
         yield (setup := setup_work(ground) + 20_000)
@@ -113,9 +101,7 @@ class Mender:
             for length in range(size + edits, max(0, size - edits) - 1, -1):
                 answer = None
                 while answer is None and edits >= self.at_least:
-                    answer = lengths.has_plan(
-                        length, effort_for(solver), distance.within(length, size, edits)
-                    )
+                    answer = lengths.has_plan(length, distance.within(length, size, edits))
                     if answer and not self._offer(plan := lengths.plan):
                         lengths.exclude(plan)
                         answer = None

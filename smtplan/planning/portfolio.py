@@ -1,14 +1,10 @@
-"""Searches, solvers and provers take turns at one planning problem until it is settled.
-
-Turns go by counted work and not by the clock, so the same input gives the same plan on any machine.
-"""
+"""Searches, solvers and provers take turns at one planning problem until it is settled."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from math import inf
-from typing import TypeAlias
 
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants.kinds import Invariant
@@ -23,22 +19,20 @@ from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
-from smtplan.planning.bounded import Deepening, Unrolled
+from smtplan.planning.bounded import Deepening, setup_work
 from smtplan.planning.findings import Findings, Proof
 from smtplan.planning.search import BreadthFirst, Greedy, Search
-from smtplan.planning.solution import replayed
+from smtplan.planning.solution import is_valid
 from smtplan.planning.space import StateSpace
 from smtplan.planning.targets import steer_to
 from smtplan.planning.trimming import trimmed
+from smtplan.planning.turns import SECOND, Strategy, Turns, take_turns
 from smtplan.planning.unreachability import EXHAUSTION, Induction, Sought, by_invariants
 from smtplan.solver.budget import Deadline, Undecided
 
-_Turns: TypeAlias = Iterator[float]
-"""A strategy at work. After each turn it tells how much work it has done in all."""
-
 _SMALL = 30_000  # instances, which take about a second to ground
-_SECOND = 1_000_000  # of work, roughly
-_GRACE = 0.1  # seconds of work, to look for a proof once the bound is known to be too low
+_HEAD_START = SECOND / 50  # of the searches, which settle most tasks at once
+_GRACE = SECOND / 10  # to look for a proof once the bound is known to be too low
 
 
 class Portfolio:
@@ -67,42 +61,30 @@ class Portfolio:
             self._refute(self._part())
         return None if self.findings.settled else GroundTask(self._task, self._deadline)
 
-    def _strategies(self, space: StateSpace) -> Iterator[tuple[_Turns, float, float]]:
-        """Each with its share of the work, and the seconds of work that it waits before it starts."""
+    def _strategies(self, space: StateSpace) -> Iterator[Strategy]:
         shortest, rules = self.findings.max_steps is not None, self._rules
-        yield self._greedy(space), 1 if shortest else 4, 0
+        yield Strategy(self._greedy(space), 1 if shortest else 4)
         if shortest:
-            yield self._breadth_first(space), 2, 0
+            yield Strategy(self._breadth_first(space), 2)
         if shortest or any(rules):
-            yield self._deepen(space, parallel=False), 3 if shortest or rules.custom else 1, 0.02
+            share = 3 if shortest or rules.custom else 1
+            yield Strategy(self._deepen(space, parallel=False), share, _HEAD_START)
         if not any(rules):
-            yield self._deepen(space, parallel=True), 1, 0.02
-        yield self._prove(space.ground), 0.5, 0.02
-        yield self._steering(space), 1, 0.1
+            yield Strategy(self._deepen(space, parallel=True), 1, _HEAD_START)
+        yield Strategy(self._prove(space.ground), 0.5, _HEAD_START)
+        yield Strategy(self._steering(space), 1, SECOND / 10)
 
     def _take_turns(self, space: StateSpace) -> None:
-        findings, failure = self.findings, Undecided("solver-gave-up", "every method gave up")
-        clocks = {_paced(turns, share, wait): wait for turns, share, wait in self._strategies(space)}
-        end = inf
-        while clocks and not findings.settled:
-            strategy = min(clocks, key=clocks.__getitem__)
+        findings, end = self.findings, inf
+        for now in take_turns(self._strategies(space), self._deadline):
             if findings.beyond_bound:
-                end = min(end, clocks[strategy] + _GRACE)
-            if clocks[strategy] > end:
+                end = min(end, now + _GRACE)
+            if findings.settled or (findings.beyond_bound and now >= end):
                 return
-            try:
-                clocks[strategy] = next(strategy)
-            except (StopIteration, Undecided) as stop:
-                failure = stop if isinstance(stop, Undecided) else failure
-                del clocks[strategy]
-                if not findings.settled:
-                    self._deadline.check()
-        if not (findings.settled or findings.beyond_bound):
-            raise failure
 
     # Users' rules are opaque to a search. What it proves without them still holds with them.
 
-    def _greedy(self, space: StateSpace) -> _Turns:
+    def _greedy(self, space: StateSpace) -> Turns:
         search = Greedy(space, self._deadline)
         for position in search:
             if position.is_goal():
@@ -111,7 +93,7 @@ class Portfolio:
             yield search.work
         self._exhausted(search)
 
-    def _breadth_first(self, space: StateSpace) -> _Turns:
+    def _breadth_first(self, space: StateSpace) -> Turns:
         search = BreadthFirst(space, self._deadline)
         for position in search:
             self.findings.rule_out(search.depth - 1)
@@ -126,16 +108,16 @@ class Portfolio:
         kept = " by a run that keeps the rules" * bool(self._rules.temporal)
         self.findings.proof = Proof(f"{tried}, and the goal is not reached{kept}", EXHAUSTION)
 
-    def _deepen(self, space: StateSpace, parallel: bool) -> _Turns:
+    def _deepen(self, space: StateSpace, parallel: bool) -> Turns:
         """A plan is also a parallel plan of as many steps, so a bound on those is a bound on plans."""
         ground = space.ground
-        yield (setup := _setup_work(ground))
+        yield (setup := setup_work(ground))
         system = TransitionSystem(
             ground, self._deadline, rules=self._rules, invariants=self.invariants, parallel=parallel
         )
         deepening = Deepening(system, self._deadline)
         while not self.findings.beyond_bound:
-            plan = deepening.advance(_effort(deepening.solver))
+            plan = deepening.advance()
             self.findings.rule_out(deepening.refuted)
             if plan is not None:
                 if self._offer(plan, space):
@@ -143,21 +125,21 @@ class Portfolio:
                 deepening.exclude(plan)
             yield setup + deepening.solver.work
 
-    def _prove(self, ground: GroundTask) -> _Turns:
+    def _prove(self, ground: GroundTask) -> Turns:
         """By the invariants of this problem alone, and then by induction. Neither looks at the rules."""
         sought = Sought(self._task.problem.goal)
-        yield (setup := 2 * _setup_work(ground) + len(ground.facts) ** 2 // 5)
+        yield (setup := 2 * setup_work(ground) + len(ground.facts) ** 2 // 5)
         pairs = None
         with suppress(Undecided):
             pairs = Pairs(ground, self._part(10))
         self._refute(self._part(10), pairs)
         yield (setup := 2 * setup)
         induction = Induction(ground, sought, self.invariants, pairs, self._deadline)
-        while (step := induction.advance(_effort(induction.solver))) is None:
+        while (step := induction.advance()) is None:
             yield setup + induction.solver.work
         base = Deepening(sought.system(ground, self._deadline, self.invariants), self._deadline)
         while base.refuted < induction.depth - 1:
-            if base.advance(_effort(base.solver)) is not None:
+            if base.advance() is not None:
                 return
             yield setup + induction.solver.work + base.solver.work
         explanation = f"an induction of depth {induction.depth} shows that no run ever reaches the goal"
@@ -170,7 +152,7 @@ class Portfolio:
             if found is not None:
                 self.findings.proof = Proof(_contradiction(found), by_invariants(found))
 
-    def _steering(self, space: StateSpace) -> _Turns:
+    def _steering(self, space: StateSpace) -> Turns:
         if self.findings.plan is None:
             self._steer(space)
         yield 0
@@ -183,35 +165,18 @@ class Portfolio:
         with suppress(Undecided, InputError):  # the second for a number past the limit
             known = Propagation(Theory(task, self.invariants), deadline).given(goal)
             plan = None if known.conflict else steer_to(State.initial(task), goal, known, (), deadline)
-        if plan is not None and replayed(task, plan, self._rules.temporal) is not None:
+        if plan is not None and is_valid(task, plan, self._rules, self._deadline):
             self._offer(plan, space)
 
     def _offer(self, plan: Sequence[Step], space: StateSpace | None) -> bool:
         """Keep the plan, without its detours, unless a user's rule forbids it."""
         if self._rules.custom:
-            from smtplan.encodings.user_rules import obeys
-
-            if not obeys(self._task, plan, self._rules.custom, self._deadline):
+            if not is_valid(self._task, plan, self._rules, self._deadline):
                 return False
         elif space is not None:
             plan = trimmed(space, plan, self._deadline)
         self.findings.found(plan)
         return True
-
-
-def _paced(turns: _Turns, share: float, wait: float) -> _Turns:
-    """A strategy's work as seconds on a clock that all share."""
-    return (wait + work / share / _SECOND for work in turns)
-
-
-def _setup_work(ground: GroundTask) -> int:
-    """To encode a task. It is paid in advance, so that a large one does not hold a quick search up."""
-    return 60 * sum(len(operator.outcomes) for operator in ground.operators)
-
-
-def _effort(solver: Unrolled) -> int:
-    """Turns grow longer, since a solver that is stopped loses some ground."""
-    return max(_SECOND // 10, solver.work // 4)
 
 
 def _contradiction(refutation: Refutation) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -22,16 +22,16 @@ from smtplan.pddl.reader import DomainInput, ProblemInput, read_condition, read_
 from smtplan.pddl.source import Text
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write
-from smtplan.planning.bounded import Deepening
+from smtplan.planning.bounded import Deepening, setup_work
 from smtplan.planning.search import BreadthFirst, Greedy
 from smtplan.planning.space import StateSpace
+from smtplan.planning.turns import Strategy, Turns, take_turns
 from smtplan.planning.unreachability import EXHAUSTION, Induction, Proof, Sought, by_invariants, for_any_size
 from smtplan.results import Result
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.certificate import Folder
 
 _SHARE = 0.25  # of the time left, for each attempt that comes before the search
-_TURN = 20_000  # units of work
 _SHOWN = 8  # invariants in the feedback
 
 
@@ -183,29 +183,17 @@ class _Attempt:
         return self.proof is not None
 
     def _take_turns(self, ground: GroundTask) -> None:
-        """Each method yields the work that it has done so far, and the one that has done least goes next."""
-        setup = 100 * len(ground.operators)  # of a solver, so that a quick search is not kept waiting
-        work = {
-            self._induct(ground): setup,
-            self._enumerate(ground): 0,
-            self._hunt(ground): 0,
-            self._deepen(ground): setup,
-        }
-        stop = Undecided("solver-gave-up", "no method could go on")
-        while not self._settled:
-            if not work:
-                raise stop
-            self._deadline.check()
-            method = min(work, key=work.__getitem__)
-            try:
-                work[method] = next(method)
-            except (StopIteration, Undecided) as end:
-                stop = end if isinstance(end, Undecided) else stop
-                del work[method]
+        searches = [Strategy(method(ground)) for method in (self._enumerate, self._hunt)]
+        solvers = [
+            Strategy(method(ground), wait=setup_work(ground)) for method in (self._induct, self._deepen)
+        ]
+        for _ in take_turns([*searches, *solvers], self._deadline):
             if self._step and self._safe >= self._step["depth"] - 1:
                 self.proof = self._step
+            if self._settled:
+                return
 
-    def _enumerate(self, ground: GroundTask) -> Iterator[int]:
+    def _enumerate(self, ground: GroundTask) -> Turns:
         search = BreadthFirst(StateSpace(ground, self._deadline, goal=self._formula), self._deadline)
         for position in search:
             self._safe = max(self._safe, search.depth - 1)
@@ -215,7 +203,7 @@ class _Attempt:
             yield search.work
         self.proof = EXHAUSTION
 
-    def _hunt(self, ground: GroundTask) -> Iterator[int]:
+    def _hunt(self, ground: GroundTask) -> Turns:
         """Some counterexample, for where the shortest is out of reach."""
         search = Greedy(StateSpace(ground, self._deadline, goal=Not(self._formula)), self._deadline)
         for position in search:
@@ -225,17 +213,17 @@ class _Attempt:
                 return
             yield search.work
 
-    def _deepen(self, ground: GroundTask) -> Iterator[int]:
+    def _deepen(self, ground: GroundTask) -> Turns:
         search = Deepening(self._sought.system(ground, self._deadline, self.invariants), self._deadline)
-        while (plan := search.advance(_TURN + search.solver.work // 2)) is None:
+        while (plan := search.advance()) is None:
             self._safe = max(self._safe, search.refuted)
             yield search.solver.work
         self._found(plan)
 
-    def _induct(self, ground: GroundTask) -> Iterator[int]:
+    def _induct(self, ground: GroundTask) -> Turns:
         induction = Induction(ground, self._sought, self.invariants, self._pairs, self._deadline)
         while self._plan is None and self._step is None:
-            self._step = induction.advance(_TURN + induction.solver.work // 2)
+            self._step = induction.advance()
             yield induction.solver.work
 
     def _found(self, plan: Sequence[Step]) -> None:

@@ -23,7 +23,7 @@ from smtplan.pddl.writer import write_domain, write_problem, write_rule
 from smtplan.planning import exhaustion, unreachability
 from smtplan.planning.findings import Proof
 from smtplan.planning.solution import Solution, replayed
-from smtplan.planning.unreachability import EXHAUSTION, Sought
+from smtplan.planning.unreachability import EXHAUSTION, Sought, impossible
 from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
 from smtplan.solver.smtlib import negation
@@ -69,7 +69,7 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
         if claim["proof"] == EXHAUSTION:
             return exhaustion.obligations(task, rules.temporal, deadline)
         return unreachability.obligations(task, Sought(task.problem.goal), claim["proof"], deadline)
-    found = [] if plan is None else [_plan_works(task, rules, plan)]
+    found = [] if plan is None else [_plan_works(task, rules, plan, deadline)]
     if bound is not None:
         found += _none_within(
             task, rules, bound, evidence.from_json(task.domain, claim["invariants"]), deadline
@@ -91,8 +91,8 @@ def _statement(
     return f"The problem {task.problem.name}{', with the rules in spec.pddl,' * spec} has {fact}."
 
 
-def _plan_works(task: Task, rules: Rules, plan: Sequence[Step]) -> Obligation:
-    if replayed(task, plan, rules.temporal) is None:
+def _plan_works(task: Task, rules: Rules, plan: Sequence[Step], deadline: Deadline) -> Obligation:
+    if replayed(task, plan, rules.temporal, deadline) is None:
         raise Rejected("the replay finds its plan invalid")
     run = PlanSlice(task, plan, history=True)
     fails = negation(run.succeeds(rules.temporal))
@@ -105,5 +105,5 @@ def _none_within(
     unrolling = Unrolling(
         TransitionSystem(GroundTask(task, deadline), deadline, rules=rules, invariants=invariants)
     )
-    script = "".join(unrolling.script(bound, unrolling.goal(bound)))
-    return [*evidence.obligations(task, invariants), Obligation(f"no-plan-within-{bound}", script)]
+    none = impossible(f"no-plan-within-{bound}", unrolling, bound, unrolling.goal(bound))
+    return [*evidence.obligations(task, invariants), none]

@@ -46,7 +46,7 @@ def solve(
     portfolio = Portfolio(task, rules, max_steps, deadline)
     result = _outcome(portfolio, task, rules)
     if cross_check:
-        result = replace(result, cross_check=(_ask_fast_downward(result, task, rules, max_steps, deadline),))
+        result = replace(result, cross_check=(_ask_fast_downward(result, task, rules, max_steps, timeout),))
     if certificate is not None and (result.solvable is not None or result.reason == "bound"):
         from smtplan.planning.solve_certificate import certify
 
@@ -70,7 +70,7 @@ def _outcome(portfolio: Portfolio, task: Task, rules: Rules) -> Solution:
         return replace(result, solvable=False, reason=evidence["method"], cause=explanation)
     if plan is None:
         return replace(result, reason="bound", cause=None) if findings.beyond_bound else result
-    end = replayed(task, plan, rules.temporal)
+    end = replayed(task, plan, rules.temporal, Deadline(None))  # a plan found in time is not lost
     if end is None or len(plan) <= findings.refuted or findings.proof is not None:
         raise AssertionError("a plan was found that the interpreter rejects, or that was ruled out")
     if findings.beyond_bound:
@@ -90,15 +90,14 @@ def _within(findings: Findings) -> int | None:
 
 
 def _ask_fast_downward(
-    result: Solution, task: Task, rules: Rules, max_steps: int | None, deadline: Deadline
+    result: Solution, task: Task, rules: Rules, max_steps: int | None, timeout: float | None
 ) -> Opinion:
     from smtplan.oracles import planners
 
     if rules != Rules(task.rules, ()):
         return Opinion(planners.PLANNER, None, None, "declined: it would ignore the spec")
     shortest = max_steps is not None
-    seconds = deadline.remaining if deadline.remaining < float("inf") else None
-    answer = planners.find_plan(task, shortest=shortest, timeout=seconds)
+    answer = planners.find_plan(task, shortest=shortest, timeout=timeout)
     opinion = Opinion.beside(result.solvable, answer.oracle, answer.verdict, answer.detail)
     too_short = -1 if result.no_plan_within is None else result.no_plan_within
     if answer.plan is not None and len(answer.plan) <= too_short:

@@ -106,14 +106,14 @@ class Induction:
         self._premises = {"invariants": evidence.to_json(invariants), "pairs": pairs is not None}
         self.depth = 1
 
-    def advance(self, effort: int | None = None) -> Proof | None:
-        """A proof if the step holds at `depth`. If it fails within `effort`, `depth` grows."""
+    def advance(self) -> Proof | None:
+        """A proof if the step holds at `depth`. If one turn shows that it fails, `depth` grows."""
         solver, unrolling, depth = self.solver, self.solver.unrolling, self.depth
         if solver.steps < depth:
             solver.extend(depth)
             solver.send(f"(assert {term})" for term in _path_to(unrolling, depth))
             solver.send([f"(declare-fun end{depth} () Bool)(assert (= end{depth} {unrolling.goal(depth)}))"])
-        answer = solver.satisfiable([f"end{depth}"], effort)
+        answer = solver.satisfiable([f"end{depth}"])
         if answer:
             self.depth += 1
         return {"method": "induction", "depth": depth, **self._premises} if answer is False else None
@@ -121,6 +121,7 @@ class Induction:
 
 def _path_to(unrolling: Unrolling, k: int) -> list[Term]:
     """Step k leaves a state that is not sought, for one that the run has not been in."""
+    unrolling.system.deadline.check()
     names = unrolling.system.state.names
     differs = (
         disjunction(f"(not (= {unrolling.at(name, earlier)} {unrolling.at(name, k)}))" for name in names)

@@ -12,7 +12,7 @@ from tests.planning.tasks import pigeons
 SCRIPT = """
 import signal, sys
 from smtplan import cli
-from smtplan.planning import bounded, portfolio, search
+from smtplan.planning import bounded, portfolio, search, turns
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 phase = sys.argv[1]
@@ -25,9 +25,9 @@ def announced(*arguments):
 
 setattr(owner, name, announced)
 portfolio.Portfolio._strategies = lambda self, space: [
-    (self._greedy(space) if phase == "search" else self._deepen(space, parallel=True), 1, 0)
+    turns.Strategy(self._greedy(space) if phase == "search" else self._deepen(space, parallel=True))
 ]
-portfolio._effort = lambda solver: None
+bounded.SECOND = 10**12  # so that one turn lasts
 sys.exit(cli.run(["solve", *sys.argv[2:], "--timeout", "600"]))
 """
 
