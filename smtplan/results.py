@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from fractions import Fraction
 from typing import Any, ClassVar
@@ -59,6 +59,14 @@ class Result:
 
     def __str__(self) -> str:
         return self.feedback()
+
+
+def error_to_json(
+    kind: str, input: str | None, message: str, diagnostics: Iterable[Diagnostic] = ()
+) -> dict[str, Any]:
+    """What JSON output holds in place of a result."""
+    details = [diagnostic.to_dict() for diagnostic in diagnostics]
+    return {"error": {"kind": kind, "input": input, "message": message, "diagnostics": details}}
 
 
 def to_json(value: Any) -> Any:

@@ -16,7 +16,8 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-from smtplan.batch.questions import VERDICT, Entry, Line
+from smtplan.batch.answers import Answer
+from smtplan.batch.questions import Entry
 from smtplan.pddl.diagnostics import InputError, shortened
 
 _FORMAT = {"format": "smtplan-batch", "version": 1}
@@ -36,11 +37,11 @@ class Sink:
     def __init__(self, stream: IO[bytes], name: str | None = None) -> None:
         self._stream, self._name = stream, name
 
-    def earlier(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, Line]]:
+    def earlier(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, Answer]]:
         return iter(())
 
-    def add(self, entry: Entry, line: Line) -> None:
-        self._write(self._stream, json.dumps(line))
+    def add(self, entry: Entry, answer: Answer) -> None:
+        self._write(self._stream, answer.text)
 
     def _write(self, stream: IO[bytes], text: str) -> None:
         try:
@@ -60,7 +61,7 @@ class Ledger(Sink):
         self._record_path = Path(f"{os.path.realpath(name)}.resume")
         self._record: IO[bytes] | None = None
 
-    def earlier(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, Line]]:
+    def earlier(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, Answer]]:
         """The lines that are there, each with its row. Nothing changes unless all belong to these rows."""
         self._stream.seek(0)
         results_end = record_end = 0
@@ -71,38 +72,38 @@ class Ledger(Sink):
                         json.loads(text)
                         self._read(text, number)  # a whole object is cut off only if it is one of ours
                     break
-                line, entry = self._read(text, number), next(entries, None)
+                (id, answer), entry = self._read(text, number), next(entries, None)
                 if number == 1:
                     self._check_settings(recorded.readline())
-                self._check_row(number, line, entry, recorded.readline())
-                assert entry is not None
-                results_end, record_end = results_end + len(text), recorded.tell()
-                yield entry, line
+                if entry is None:
+                    self._refuse(f"it has more lines than the input has rows ({number - 1:,})")
+                mark = recorded.readline()
+                self._check_row(number, id, entry, mark)
+                results_end, record_end = results_end + len(text), recorded.tell() if mark else 0
+                yield entry, answer
         self._stream.truncate(results_end)
-        # Results that came without their record are matched by id alone, and go on without one.
+        # Results that came without their whole record are matched by id alone, and go on without one.
         if record_end or not results_end:
             self._record = self._stack.enter_context(_appending(self._record_path))
             self._record.truncate(record_end)
             if not record_end:
                 self._write(self._record, json.dumps(self._settings))
 
-    def add(self, entry: Entry, line: Line) -> None:
+    def add(self, entry: Entry, answer: Answer) -> None:
         if self._record:
             self._write(self._record, _mark(entry))
-        super().add(entry, line)
+        super().add(entry, answer)
 
     def _recorded(self) -> IO[bytes]:
         return open(self._record_path if self._record_path.is_file() else os.devnull, "rb")
 
-    def _read(self, text: bytes, number: int) -> Line:
+    def _read(self, text: bytes, number: int) -> tuple[Any, Answer]:
         command = self._settings["command"]
         try:
-            line = {**json.loads(text)}
-        except (ValueError, TypeError):
-            line = {}
-        if not (line.keys() >= {"id", VERDICT[command], "reason"} or line.keys() == {"id", "error"}):
+            line = json.loads(text)
+            return line["id"], Answer.of(command, line)
+        except (ValueError, TypeError, LookupError, RecursionError):
             self._refuse(f"its line {number:,} is no result of `batch {command}`")
-        return line
 
     def _check_settings(self, header: bytes) -> None:
         try:
@@ -113,11 +114,9 @@ class Ledger(Sink):
             if stored.get(key) != value:
                 self._refuse(f"it was written with another setting of `{key.replace('_', '-')}`")
 
-    def _check_row(self, number: int, line: Line, entry: Entry | None, mark: bytes) -> None:
-        if entry is None:
-            self._refuse(f"it has more lines than the input has rows ({number - 1:,})")
-        if line["id"] != entry.id:
-            theirs, ours = (shortened(json.dumps(id)) for id in (line["id"], entry.id))
+    def _check_row(self, number: int, id: Any, entry: Entry, mark: bytes) -> None:
+        if id != entry.id:
+            theirs, ours = (shortened(json.dumps(each)) for each in (id, entry.id))
             self._refuse(f"its line {number:,} has id {theirs}, and {entry.place} of the input has id {ours}")
         if mark and mark != f"{_mark(entry)}\n".encode():
             self._refuse(f"{entry.place} of the input is not the row that its line {number:,} answers")

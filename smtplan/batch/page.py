@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from smtplan.batch.questions import Line
-from smtplan.batch.tally import label, outcome_of
+from smtplan.batch.answers import Answer
+from smtplan.batch.tally import label
 from smtplan.report.summary import Summary
 
 _TITLES = {"validate": "Validity of plans", "equiv": "Equivalence of problems"}
@@ -18,9 +17,8 @@ class Page:
         self._command = command
         self.summary = Summary(_TITLES[command], [label(command, outcome) for outcome in _RATES[command]], by)
 
-    def add(self, line: Line, labels: Mapping[str, Any]) -> None:
-        outcome, reason = outcome_of(self._command, line)
-        words = label(self._command, outcome)
-        self.summary.add(labels, [words], None if outcome == "yes" else f"{words}: {reason}")
-        if line.get("failure") not in (None, "unreadable"):
-            self.summary.add_place(line["step"], len(line["plan"]))
+    def add(self, answer: Answer, labels: Mapping[str, object]) -> None:
+        words = label(self._command, answer.outcome)
+        self.summary.add(labels, [words], None if answer.outcome == "yes" else f"{words}: {answer.reason}")
+        if answer.fault:
+            self.summary.add_place(*answer.fault)

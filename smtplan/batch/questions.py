@@ -10,22 +10,21 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from smtplan.batch import cells
-from smtplan.batch.row import Row, column_name
-from smtplan.pddl.diagnostics import Diagnostic, InputError
+from smtplan.batch.answers import Answer, Line
+from smtplan.batch.row import Row, column_name, kind_of
+from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.model import Domain
-from smtplan.results import Result
+from smtplan.results import Result, error_to_json
 
 Command: TypeAlias = Literal["validate", "equiv"]
-Line: TypeAlias = dict[str, Any]
 
-VERDICT = {"validate": "valid", "equiv": "equivalent"}
 OPTIONS: dict[str, dict[str, Any]] = {
     "validate": {"spec": (), "strict": False, "cross_check": False},
     "equiv": {"placeholder": False, "only": None, "same_names": False, "cross_check": False},
 }
 RENAMING = "--column FIELD=COLUMN reads a field from a column of another name"
 _TEXTS = {"validate": ("domain", "problem", "plan"), "equiv": ("domain", "a", "b")}
-_EXTRAS = {"validate": ("spec", "spec_file"), "equiv": ("placeholder", "is_placeholder")}
+_EXTRAS = {"validate": ("spec", "spec_file"), "equiv": cells.PLACEHOLDER}
 _SECONDS_OF_GRACE = 5
 
 
@@ -35,8 +34,8 @@ class Entry(NamedTuple):
     id: Any
     place: str
     inputs: dict[str, Any]
-    flaw: str | None
-    labels: dict[str, Any]
+    error: Line | None  # why the row cannot be asked about
+    labels: dict[str, str | None]
 
 
 def fields_of(command: str) -> list[str]:
@@ -47,13 +46,6 @@ def fields_of(command: str) -> list[str]:
 def hard_limit(timeout: float | None) -> float | None:
     """When a row is taken to hang. Until then it has the chance to answer unknown by itself."""
     return None if timeout is None else timeout + _SECONDS_OF_GRACE
-
-
-def error_line(
-    id: Any, kind: str, input: str | None, message: str, diagnostics: Iterable[Diagnostic] = ()
-) -> Line:
-    details = [diagnostic.to_dict() for diagnostic in diagnostics]
-    return {"id": id, "error": {"kind": kind, "input": input, "message": message, "diagnostics": details}}
 
 
 @dataclass(frozen=True)
@@ -83,24 +75,36 @@ class Question:
         return [self.columns[field] for field in (text, f"{text}_file") if field in self.columns]
 
     def entry(self, row: Row, by: Iterable[str] = ()) -> Entry:
-        values = row.values
-        found = ((f, cells.plain(values[column])) for f, column in self.columns.items() if column in values)
-        inputs = {field: value for field, value in found if value is not None}
-        labels = {column: values.get(column) for column in by}
-        return Entry(_as_id(inputs.pop("id", None)), row.place, inputs, row.flaw, labels)
+        """Whatever the row holds, its entry can be sent to a worker."""
+        values, id = row.values, None
+        labels = {column: _as_label(values.get(column)) for column in by}
+        try:
+            id = _as_json(values.get(self.columns["id"]), "id")
+            inputs = {
+                field: cell
+                for field, column in self.columns.items()
+                if field != "id"
+                and column in values
+                and (cell := cells.plain(values[column], field)) is not None
+            }
+        except InputError as error:
+            return Entry(id, row.place, {}, _refusal(error), labels)
+        flaw = error_to_json("row", None, f"{row.place}: {row.flaw}") if row.flaw else None
+        return Entry(id, row.place, inputs, flaw, labels)
 
-    def answer(self, entry: Entry) -> Line:
-        if entry.flaw:
-            return error_line(entry.id, "row", None, f"{entry.place}: {entry.flaw}")
+    def answer(self, entry: Entry) -> Answer:
+        return Answer.of(self.command, {"id": entry.id, **(entry.error or self._ask(entry))})
+
+    def _ask(self, entry: Entry) -> Line:
         if text := self._missing(entry.inputs):
             advice = "--domain gives one to all rows" if text == "domain" else RENAMING
             message = f"{entry.place}: it has no `{self._columns_for(text)[0]}`; {advice}"
-            return error_line(entry.id, "row", text, message)
+            return error_to_json("row", text, message)
         ask = self._validate if self.command == "validate" else self._compare
         try:
-            return {"id": entry.id, **ask(entry.inputs)}
+            return ask(entry.inputs)
         except InputError as error:
-            return error_line(entry.id, "input", error.input, str(error), error.diagnostics)
+            return _refusal(error)
 
     def _missing(self, inputs: dict[str, Any]) -> str | None:
         texts = _TEXTS[self.command][self.domain is not None :]
@@ -109,20 +113,17 @@ class Question:
     def _validate(self, inputs: dict[str, Any]) -> Line:
         domain, problem = self._domain(inputs), self._reference(inputs, "problem")
         plan = self._file(inputs, "plan") or inputs["plan"]
-        if not (isinstance(plan, list | tuple) and all(isinstance(step, str | list | dict) for step in plan)):
-            plan = cells.as_reply(plan, "plan")
-        own = cells.as_spec([self._file(inputs, "spec")], self.root) + cells.as_spec(
-            inputs.get("spec"), self.root
-        )
+        if not (isinstance(plan, list) and all(isinstance(step, str | list | dict) for step in plan)):
+            plan = cells.as_reply(plan, "plan", self.root)
+        file = self._file(inputs, "spec")
+        own = ([file] if file else []) + cells.as_spec(inputs.get("spec"), self.root)
         options = {**self.options, "spec": [*self.options["spec"], *own]}
         return self.decide(domain, problem, plan, timeout=self.timeout, **options).to_dict()
 
     def _compare(self, inputs: dict[str, Any]) -> Line:
         domain, a = self._domain(inputs), self._reference(inputs, "a")
-        b = self._file(inputs, "b") or cells.as_reply(inputs["b"], "b")
-        options = dict(self.options)
-        if not cells.is_blank(flag := inputs.get("placeholder", inputs.get("is_placeholder"))):
-            options["placeholder"] = cells.as_flag(flag, "placeholder")
+        b = self._file(inputs, "b") or cells.as_reply(inputs["b"], "b", self.root)
+        options = {**self.options, "placeholder": cells.placeholder_in(inputs, self.options["placeholder"])}
         return self.decide(domain, a, b, timeout=self.timeout, **options).to_dict()
 
     def _domain(self, inputs: dict[str, Any]) -> Any:
@@ -148,8 +149,24 @@ def _subject(field: str) -> str:
     return field.removesuffix("_file").removeprefix("is_")
 
 
-def _as_id(value: object) -> Any:
-    """The id as it will read back from JSON."""
+def _refusal(error: InputError) -> Line:
+    return error_to_json("input", error.input, str(error), error.diagnostics)
+
+
+def _as_json(value: object, role: str) -> Any:
+    """The value as it will read back from JSON."""
     if value is None or type(value) in (str, int):
         return value
-    return json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
+    try:
+        text = json.dumps(value, default=lambda odd: odd.tolist() if hasattr(odd, "tolist") else str(odd))
+        return cells.plain(json.loads(text, parse_constant=lambda _: None), role)
+    except (TypeError, ValueError, RecursionError):
+        raise InputError.of(role, "wrong-type", "it nests too deeply, or JSON cannot hold it") from None
+
+
+def _as_label(value: object) -> str | None:
+    try:
+        value = _as_json(value, "label")
+    except InputError:
+        return kind_of(value)
+    return None if value is None else str(value)

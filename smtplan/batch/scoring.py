@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -12,28 +13,19 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 from smtplan.batch import cells
+from smtplan.batch.answers import Answer, Line
 from smtplan.batch.ledger import fingerprint, open_output
 from smtplan.batch.ordered import ordered_map
-from smtplan.batch.questions import (
-    OPTIONS,
-    RENAMING,
-    Command,
-    Entry,
-    Line,
-    Question,
-    error_line,
-    fields_of,
-    hard_limit,
-)
+from smtplan.batch.questions import OPTIONS, RENAMING, Command, Entry, Question, fields_of, hard_limit
 from smtplan.batch.reading import RowFile, read_rows
 from smtplan.batch.row import Row, column_name
 from smtplan.batch.serving import Failure
 from smtplan.batch.tally import Tally
 from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.reader import DomainInput, read_domain
-from smtplan.pddl.source import Source, load
+from smtplan.pddl.source import load
 from smtplan.pddl.writer import write_domain
-from smtplan.results import Result
+from smtplan.results import Result, error_to_json
 from smtplan.solver.budget import Deadline
 
 if TYPE_CHECKING:
@@ -50,7 +42,8 @@ def score(
     The options are those of the command line: `domain`, `columns`, `root`, `timeout`, `strict` and so on.
     """
     question = _question(command, rows, **options)
-    return (line for _, line in _answers(question, _entries(question, rows), jobs, executor))
+    answers = _answers(question, map(question.entry, _rows(question, rows)), jobs, executor)
+    return (json.loads(answer.text) for _, answer in answers)
 
 
 def score_file(
@@ -74,27 +67,33 @@ def score_file(
     question = _question(command, rows, **options)
     _keep_apart(input=rows, output=output, page=html)
     by = [column_name(column) for column in ([by] if isinstance(by, str) else by)]
-    unread = _entries(question, rows, by)
-    tally, page = Tally(command), _page(command, by, html) if html else None
+    unread = _rows(question, rows, by)
+    tally = Tally(command, _unseen={*by, *map(column_name, question.renamed.values())})
+    page = _page(command, by, html) if html else None
 
-    def count(entry: Entry, line: Line) -> None:
-        tally._add(line)
+    def enter(row: Row) -> Entry:
+        if tally._unseen:  # a table that lacks one is refused, but JSON rows may differ from each other
+            tally._unseen -= row.values.keys()
+        return question.entry(row, by)
+
+    def count(entry: Entry, answer: Answer) -> None:
+        tally._add(answer)
         if page:
-            page.add(line, entry.labels)
+            page.add(answer, entry.labels)
         if progress:
             progress(tally)
 
     with closing(unread):
         first = next(unread, None)  # an unusable input must be refused before the output is touched
-        entries = chain([first] if first else [], unread)
+        entries = map(enter, chain([first] if first else [], unread))
         with open_output(output, _settings(question), resume, overwrite) as sink:
-            for entry, line in sink.earlier(entries):
+            for entry, answer in sink.earlier(entries):
                 tally.resumed += 1
-                count(entry, line)
+                count(entry, answer)
             with closing(_answers(question, entries, jobs, executor)) as answers:
-                for entry, line in answers:
-                    sink.add(entry, line)
-                    count(entry, line)
+                for entry, answer in answers:
+                    sink.add(entry, answer)
+                    count(entry, answer)
     if page and html:
         page.summary.save(html)
     return tally
@@ -118,13 +117,14 @@ def _question(
     if unknown := (columns or {}).keys() - set(fields_of(command)):
         fix = f"the fields are {', '.join(fields_of(command))}"
         raise InputError.of("columns", "unknown-field", f"there is no field `{min(unknown)}`", fix)
+    if options.get("only") not in (None, "init", "goal"):
+        raise ValueError(f'`only` is "init", "goal" or None, not {options["only"]!r}')
     Deadline(timeout)  # refuses a negative one
     if domain is not None:
         domain = read_domain(cells.as_domain(domain, Path()))
     if "spec" in options:
-        spec: Any = options["spec"] or []
-        texts = [spec] if isinstance(spec, str | os.PathLike | Source) else spec
-        options["spec"] = [load(text, "spec") for text in texts]
+        spec = cells.plain(options["spec"] or [], "spec")
+        options["spec"] = [load(text, "spec") for text in (spec if isinstance(spec, list) else [spec])]
     if root is None:
         root = Path(rows).parent if isinstance(rows, str | os.PathLike) else ""
     options = OPTIONS[command] | options
@@ -157,9 +157,8 @@ def _keep_apart(**files: object) -> None:
     roles: dict[object, str] = {}
     for role, file in files.items():
         if isinstance(file, str | os.PathLike):
-            identity = (
-                os.stat(file)[1:3] if os.path.isfile(file) else os.path.abspath(file)
-            )  # inode and device
+            inode_and_device = os.stat(file)[1:3] if os.path.isfile(file) else None
+            identity = inode_and_device or os.path.abspath(file)
             if (other := roles.setdefault(identity, role)) != role:
                 raise InputError.of(role, "same-file", f"it is the {other} too", file=os.fspath(file))
 
@@ -172,24 +171,22 @@ def _page(command: Command, by: Sequence[str], html: str | os.PathLike[str]) -> 
     return Page(command, by)
 
 
-def _entries(question: Question, rows: Rows, by: Sequence[str] = ()) -> Generator[Entry, None, None]:
-    source: Iterable[Row]
+def _rows(question: Question, rows: Rows, by: Sequence[str] = ()) -> Generator[Row, None, None]:
     if isinstance(rows, str | os.PathLike | IOBase):
         required = [*question.required, *([column] for column in by)]
-        source = read_rows(cast(RowFile, rows), required, question.columns.values(), RENAMING)
-    else:
-        source = (Row.of(f"row {number}", record) for number, record in enumerate(rows, 1))
-    return (question.entry(row, by) for row in source)
+        return read_rows(cast(RowFile, rows), required, question.columns.values(), RENAMING)
+    return (Row.of(f"row {number}", record) for number, record in enumerate(rows, 1))
 
 
 def _answers(
     question: Question, entries: Iterator[Entry], jobs: int | None, executor: Executor | None
-) -> Generator[tuple[Entry, Line], None, None]:
+) -> Generator[tuple[Entry, Answer], None, None]:
     limit = hard_limit(question.timeout)
     if limit and question.options["cross_check"]:
         limit *= 3  # up to two oracles each get the timeout too
     with closing(ordered_map(question.answer, entries, limit=limit, jobs=jobs, executor=executor)) as results:
         for entry, result in results:
             if isinstance(result, Failure):
-                result = error_line(entry.id, result.kind, None, f"{entry.place}: {result.message}")
+                error = error_to_json(result.kind, None, f"{entry.place}: {result.message}")
+                result = question.answer(entry._replace(error=error))
             yield entry, result

@@ -13,7 +13,7 @@ from smtplan.pddl.source import decode
 
 MAX_ROW = 4 * MAX_BYTES  # characters
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 _WIDE_ENCODINGS = {
     re.compile(rb"\xff\xfe\0\0|\0\0\xfe\xff"): "utf-32",
     re.compile(rb"\xff\xfe|\xfe\xff"): "utf-16",
@@ -25,6 +25,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 def unpacked(file: IO[bytes]) -> io.BufferedReader[Any]:
     """The content, decompressed if need be, in a form that can be peeked at."""
+    file = getattr(file, "buffer", file)  # it may have been opened as text
     stream = file if isinstance(file, io.BufferedReader) else io.BufferedReader(file)  # type: ignore[type-var]
     for mark, module in _COMPRESSIONS.items():
         if stream.peek(len(mark)).startswith(mark):

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from smtplan.batch.questions import VERDICT, Line
-from smtplan.pddl.diagnostics import Diagnostic, counted, shortened
+from smtplan.batch.answers import Answer
+from smtplan.pddl.diagnostics import counted
 
 _LABELS = {
     "validate": {"yes": "valid", "no": "invalid", "candidate": "plans that cannot be used"},
@@ -16,18 +16,6 @@ _LABELS = {
 _COMMON_LABELS = {"unknown": "unknown", "input": "unusable rows", "ours": "failures of smtplan"}
 _OUTCOMES = ("yes", "no", "candidate", "unknown", "input", "ours")
 _REASONS_SHOWN = 6
-
-
-def outcome_of(command: str, line: Line) -> tuple[str, str]:
-    """What became of a row, and why."""
-    if "error" not in line:
-        return {True: "yes", False: "no", None: "unknown"}[line[VERDICT[command]]], line["reason"]
-    kind, input = line["error"]["kind"], line["error"]["input"]
-    if kind == "row":
-        return "input", f"no {input}" if input else "unreadable"
-    if kind == "input":
-        return "candidate" if input in ("plan", "b") else "input", f"bad {input}"
-    return "ours", kind
 
 
 def label(command: str, outcome: str) -> str:
@@ -45,20 +33,19 @@ class Tally:
     _reasons: Counter[tuple[str, str]] = field(default_factory=Counter, repr=False)
     _examples: dict[str, str] = field(default_factory=dict, repr=False)
     _file_names: int = field(default=0, repr=False)
+    _unseen: set[str] = field(default_factory=set, repr=False)  # columns that options name, and no row has
 
     @property
     def rows(self) -> int:
         return self.outcomes.total()
 
-    def _add(self, line: Line) -> None:
-        outcome, reason = outcome_of(self.command, line)
-        self.outcomes[outcome] += 1
-        self._reasons[outcome, reason] += 1
-        if "error" not in line:
-            self.disagreements += any(opinion["agrees"] is False for opinion in line["cross_check"])
-            self._file_names += any(warning["code"] == "looks-like-path" for warning in line["warnings"])
-        elif outcome not in self._examples:
-            self._examples[outcome] = shortened(_complaint(line["error"]), 200)
+    def _add(self, answer: Answer) -> None:
+        self.outcomes[answer.outcome] += 1
+        self._reasons[answer.outcome, answer.reason] += 1
+        self.disagreements += answer.disagrees
+        self._file_names += answer.names_a_file
+        if answer.complaint:
+            self._examples.setdefault(answer.outcome, answer.complaint)
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
@@ -72,6 +59,8 @@ class Tally:
                 yield f"{share}  {label(self.command, outcome)}{self._breakdown(outcome)}"
             if outcome in self._examples:
                 yield f"{' ' * len(share)}  the first: {self._examples[outcome]}"
+        for column in sorted(self._unseen):
+            yield f"No row has the column `{column}`, so the option that names it had no effect."
         if self._file_names:
             yield f"File names stand for {counted(self._file_names, 'plan')}; try --column plan_file=plan."
         if self.disagreements:
@@ -82,8 +71,3 @@ class Tally:
         if not reasons or outcome in ("yes", "candidate"):
             return ""
         return f" ({', '.join(reasons[:_REASONS_SHOWN])}{', ...' * (len(reasons) > _REASONS_SHOWN)})"
-
-
-def _complaint(error: Line) -> str:
-    errors = (str(Diagnostic(**found)) for found in error["diagnostics"] if found["level"] == "error")
-    return next(errors, error["message"])

@@ -13,6 +13,7 @@ import click
 
 from smtplan.cli.output import Status, show_diagnostics, tell, wants_json, write_json
 from smtplan.pddl.diagnostics import InputError
+from smtplan.results import error_to_json
 
 _COMMANDS = {
     "validate": "Is this plan valid? If not, where and why does it fail?",
@@ -53,9 +54,7 @@ class _Commands(click.Group):
         except InputError as error:
             show_diagnostics(error.diagnostics)
             if wants_json(ctx):
-                diagnostics = [diagnostic.to_dict() for diagnostic in error.diagnostics]
-                details = {"kind": "input", "input": error.input, "message": str(error)}
-                write_json({"error": {**details, "diagnostics": diagnostics}})
+                write_json(error_to_json("input", error.input, str(error), error.diagnostics))
             return Status.UNUSABLE
         except OSError as error:
             tell(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")

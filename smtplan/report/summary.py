@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
-from smtplan.pddl.diagnostics import shortened
 from smtplan.report.rendering import render
 
 MOST_GROUPS = 200
@@ -89,7 +88,7 @@ class Summary:
         order = {name: place for place, name in enumerate(self._orders.get(column, ()))}
 
         def rank(name: str) -> tuple[object, ...]:
-            return name in (BLANK, OTHERS), order.get(name, len(order)), _natural(name)
+            return name in (BLANK, OTHERS), order.get(name, len(order)), _natural(name[:200])
 
         return [(name, self._groups[column][name]) for name in sorted(self._groups[column], key=rank)]
 
@@ -112,7 +111,7 @@ class Summary:
 
     def _group(self, column: str, value: object) -> Group:
         groups = self._groups[column]
-        name = BLANK if value is None else shortened(str(value), 200) or BLANK
+        name = BLANK if value is None else str(value).strip() or BLANK
         if name not in groups and len(groups) >= MOST_GROUPS:
             name = OTHERS
         return groups.get(name) or groups.setdefault(name, Group())

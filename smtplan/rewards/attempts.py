@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from smtplan.batch.cells import plain
+
 Parts: TypeAlias = dict[str, float | None]
 """Each part that was asked for, from 0 to 1. None is unknown, and a part that is left out is 0."""
 
@@ -22,8 +24,10 @@ class Attempt(NamedTuple):
     def of(cls, completion: object, prompt: object, columns: Mapping[str, Any]) -> Attempt:
         """Both may be text or messages. Of a conversation, only the model's last message is its reply."""
         said = [text for role, text in _messages(completion, "assistant") if role == "assistant"]
-        asked = tuple(text.strip() for role, text in _messages(prompt, "user") if role != "assistant")
-        return cls(said[-1] if said else "", asked, columns, Path.cwd())
+        asked = tuple(
+            plain(text, "prompt").strip() for role, text in _messages(prompt, "user") if role != "assistant"
+        )
+        return cls(plain(said[-1], "reply") if said else "", asked, columns, Path.cwd())
 
     @property
     def own_words(self) -> str:
@@ -54,4 +58,5 @@ def _text(content: object) -> str:
 
 
 def _items(value: object) -> Sequence[object]:
+    value = value.tolist() if hasattr(value, "tolist") else value
     return value if isinstance(value, list | tuple) else ()

@@ -68,7 +68,7 @@ def _best_cost(task: Task, cell: object) -> Fraction:
         return Fraction(0)
     try:
         return Fraction(str(cell))
-    except ValueError:
+    except (ValueError, ZeroDivisionError):
         message = f"expected a number, found `{shortened(str(cell))}`"
         raise InputError.of("best_cost", "wrong-type", message) from None
 

@@ -20,8 +20,7 @@ def problem_parts(attempt: Attempt, wanted: Collection[str], deadline: Deadline)
     domain = cells.as_domain(columns["domain"], root)
     reference = read_task(domain, cells.as_reference(columns["problem"], "problem", root))
     require_certain_start(reference, "equiv")
-    flag = columns["is_placeholder"]
-    placeholder = not cells.is_blank(flag) and cells.as_flag(flag, "is_placeholder")
+    placeholder = cells.placeholder_in(columns)
     try:
         candidate = read_task(reference.domain, attempt.own_words, "b")
         return _parts(reference, candidate, placeholder, wanted, deadline)

@@ -8,7 +8,7 @@ from functools import partial
 from math import inf
 from typing import Any, ClassVar, TypeAlias
 
-from smtplan.batch.cells import is_blank, plain
+from smtplan.batch.cells import PLACEHOLDER, is_blank, plain
 from smtplan.batch.questions import hard_limit
 from smtplan.batch.serving import Failure
 from smtplan.batch.workers import lasting_workers
@@ -71,13 +71,12 @@ class _Reward:
 
     def score(self, reply: Any, /, *, prompt: Any = None, **columns: Any) -> Score:
         """The reward for one reply under "score", beside each weighted part and "unknown" (0 or 1)."""
-        return self._scores(
-            [self._attempt(reply, prompt, {name: columns.get(name) for name in self._columns})]
-        )[0]
+        return self._scores([self._attempt(reply, prompt, columns)])[0]
 
-    def _attempt(self, reply: object, prompt: object, columns: dict[str, Any]) -> Attempt:
+    def _attempt(self, reply: object, prompt: object, row: Mapping[str, Any]) -> Attempt:
         if self._domain is not None:
-            columns["domain"] = self._domain
+            row = {**row, "domain": self._domain}
+        columns = {name: plain(row.get(name), name) for name in self._columns}
         for name in ("domain", "problem"):
             if is_blank(columns[name]):
                 raise InputError.of(name, "missing-column", f"the reward needs a `{name}` for every reply")
@@ -117,7 +116,7 @@ class ProblemReward(_Reward):
 
     _judge = problem_parts
     _parts = ("equivalent", "readable", "init", "goal")
-    _columns = ("domain", "problem", "is_placeholder")
+    _columns = ("domain", "problem", *PLACEHOLDER)
     _default_name = "problem_reward"
 
 
@@ -156,8 +155,7 @@ def _for_verl(
 ) -> Score:
     # verl adds arguments such as `reward_router_address`. Any other that is unknown is a misspelt part.
     reward = kind(**{name: value for name, value in options.items() if not name.startswith("reward_")})
-    columns = {name: plain((extra_info or {}).get(name)) for name in (*kind._columns, "prompt")}
-    return reward.score(reply, **{**columns, "problem": problem})
+    return reward.score(reply, **{**(extra_info or {}), "problem": problem})
 
 
 def _judged(judge: _Judge, wanted: Collection[str], timeout: float, attempt: Attempt) -> Parts | InputError:
@@ -168,7 +166,7 @@ def _judged(judge: _Judge, wanted: Collection[str], timeout: float, attempt: Att
 
 
 def _column(name: str, cells: Any, count: int) -> Sequence[Any]:
-    cells = plain(cells)
+    cells = cells.tolist() if hasattr(cells, "tolist") else cells
     if not isinstance(cells, list | tuple):
         return [cells] * count
     if len(cells) != count:

@@ -50,11 +50,20 @@ class Deadly(os.PathLike):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+class Stalling(os.PathLike):
+    """A file name that stops whoever opens it."""
+
+    def __fspath__(self):
+        os.kill(os.getpid(), signal.SIGSTOP)
+
+
 def misbehave(item):
     """Double a number, or do what the item says."""
     match item:
         case "hang":
             time.sleep(10 * PATIENCE)
+        case "stall":
+            os.kill(os.getpid(), signal.SIGSTOP)
         case "spin":
             sum(range(10**15))  # in C, so that no other thread of the worker runs
         case "die":

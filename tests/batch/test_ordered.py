@@ -10,7 +10,7 @@ import pytest
 from smtplan.batch import WorkerError
 from smtplan.batch.ordered import ordered_map
 from smtplan.batch.workers import lasting_workers
-from tests.batch.rows import is_gone, misbehave
+from tests.batch.rows import PATIENCE, is_gone, misbehave
 
 EXECUTORS = {
     "none": nullcontext,
@@ -28,10 +28,10 @@ def test_order_is_kept():
 
 
 @pytest.mark.parametrize(("kind", "jobs"), [("none", 1), ("threads", 2), ("processes", 2)])
-def test_a_fault_costs_only_its_own_item(kind, jobs):
-    items = [*range(40), "hang", 1, "die", 2, "raise", "print", *range(40)]
+def test_a_fault_costs_only_its_own_item(kind, jobs, instant_limit):
+    items = [*range(40), "stall", 1, "die", 2, "raise", "print", *range(40)]
     with EXECUTORS[kind]() as executor:
-        found = results(items, limit=1.5, jobs=jobs, executor=executor)
+        found = results(items, limit=PATIENCE, jobs=jobs, executor=executor)
     assert [getattr(value, "kind", value) for value in found[40:46]] == [
         *("timeout", 2, "crash", 4, "internal", "printprint")
     ]
@@ -40,9 +40,8 @@ def test_a_fault_costs_only_its_own_item(kind, jobs):
 
 
 def test_a_hang_in_c_code_and_an_exit_are_named():
-    spin, exit = results(["spin", "exit"], limit=0.5, jobs=1)
-    assert spin == ("timeout", "there was no answer after 0.5 seconds")
-    assert exit == ("crash", "the worker process died (exit status 7)")
+    assert results(["spin"], limit=0.5, jobs=1) == [("timeout", "there was no answer after 0.5 seconds")]
+    assert results(["exit"], jobs=1) == [("crash", "the worker process died (exit status 7)")]
 
 
 def test_an_item_is_not_blamed_for_a_worker_killed_once(tmp_path):

@@ -61,7 +61,7 @@ def test_files_as_people_save_them(form, encoding):
     assert [(row.values, row.flaw) for row in rows] == [(record, None) for record in RECORDS]
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: bz2.compress(data, 1), lzma.compress])
 @pytest.mark.parametrize("form", ["plain", "csv"])
 def test_compression_and_the_windows_code_page_are_told_by_content(form, pack, tmp_path):
     assert [row.values for row in read(pack(SAVED[form].encode("cp1252")), tmp_path / "my rows")] == RECORDS

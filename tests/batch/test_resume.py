@@ -85,8 +85,21 @@ def test_results_without_their_record_are_matched_by_id(finished, output):
     assert output.read_bytes() == (finished / "out").read_bytes()
 
 
+def test_a_record_that_is_too_short_is_not_added_to(output):
+    record = Path(f"{output}.resume")
+    record.write_bytes(b"".join(record.read_bytes().splitlines(keepends=True)[:4]))
+    assert [resume([*ROWS, ROWS[0]], output).resumed for _ in range(2)] == [9, 10]
+
+
 @pytest.mark.parametrize(
-    "text", ["my notes", "my notes\n", '{"id": "twice", "plan": ""}\n', '{"id": "twice"}']
+    "text",
+    [
+        "my notes",
+        "my notes\n",
+        '{"id": "twice", "error": "oops"}\n',
+        '{"id": "twice", "plan": ""}\n',
+        '{"id": "twice"}',
+    ],
 )
 def test_a_file_of_something_else_is_not_cut(tmp_path, text):
     (tmp_path / "out").write_text(text)

@@ -1,8 +1,10 @@
 import importlib.util
-import os
 import pickle
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy
 import pytest
@@ -10,7 +12,7 @@ import pytest
 import smtplan.rewards
 from smtplan import InputError
 from smtplan.rewards import PlanReward, ProblemReward, plan_reward, plan_score, problem_reward, problem_score
-from tests.batch.rows import PATIENCE, PLANS, TEXTS, Deadly
+from tests.batch.rows import PATIENCE, PLANS, TEXTS, Deadly, Stalling
 from tests.examples import RENAMED
 
 ROOMS = """(define (problem rooms) (:domain gripper) (:objects a b c x y z left right)
@@ -72,6 +74,8 @@ def test_problems_are_compared_in_the_mode_of_their_row():
     replies = [f"Here it is:\n```pddl\n{start.format(goal)}\n```" for goal in ("(on b a)", "(on a b)")]
     assert as_trl_calls(problem_reward, replies, **columns, is_placeholder=False)[0] == [1, 0]
     assert as_trl_calls(problem_reward, replies, **columns, is_placeholder=True)[0] == [1, 1]
+    assert as_trl_calls(problem_reward, replies, **columns, placeholder="yes")[0] == [1, 1]
+    assert as_trl_calls(problem_reward, replies, **columns, is_placeholder=float("nan"))[0] == [1, 0]
 
 
 def test_verl_loads_the_file_by_its_path():
@@ -210,11 +214,9 @@ def test_unknown_is_zero_and_is_counted():
     assert reward.counts == {"replies": 2, "unknown": 1}
 
 
-def test_a_hang_or_a_crash_is_unknown(tmp_path, monkeypatch):
-    monkeypatch.setattr("smtplan.batch.questions._SECONDS_OF_GRACE", 1)
-    os.mkfifo(tmp_path / "pipe")
-    reward = PlanReward(domain=TEXTS["domain"], timeout=1)
-    assert reward(PLANS[:1] * 3, problem=[tmp_path / "pipe", Deadly(), TEXTS["problem"]]) == [0, 0, 1]
+def test_a_hang_or_a_crash_is_unknown(instant_limit):
+    reward = PlanReward(domain=TEXTS["domain"], timeout=PATIENCE)
+    assert reward(PLANS[:1] * 3, problem=[Stalling(), Deadly(), TEXTS["problem"]]) == [0, 0, 1]
     assert reward.counts == {"replies": 3, "unknown": 2, "timeout": 1, "crash": 1}
 
 
@@ -230,6 +232,23 @@ def test_an_unusable_reference_is_an_error_whatever_the_reply(reward, column, va
 def test_an_unusable_spec_is_an_error():
     with pytest.raises(InputError, match="spec"):
         parts("nonsense", spec="(always (red x))")
+
+
+def test_a_path_is_relative_to_the_folder_of_the_call(tmp_path, monkeypatch):
+    for name, problem, expected in [("one", TASK["problem"], 1), ("two", ROOMS.format("(at x c)"), 0)]:
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        Path("p.pddl").write_text(problem)
+        assert plan_reward(["\n".join(WHOLE)], domain="gripper", problem=Path("p.pddl")) == [expected]
+
+
+def test_a_script_needs_no_main_guard_and_may_have_its_own_types(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "from smtplan.rewards import plan_reward\n"
+        "class Text(str): pass\n"
+        f"print(plan_reward([Text({PLANS[0]!r})], prompts=[Text('Go.')], **{TEXTS!r}))"
+    )
+    assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "[1.0]\n"
 
 
 def test_rewards_pickle_and_serve_threads():

@@ -2,11 +2,12 @@ import json
 import os
 from pathlib import Path
 
+import numpy
 import pytest
 
 import smtplan
-from smtplan.batch import score
-from tests.batch.rows import PLANS, TEXTS, Deadly, plan_rows, read_lines, write_rows
+from smtplan.batch import score, score_file
+from tests.batch.rows import PATIENCE, PLANS, TEXTS, Deadly, Stalling, plan_rows, read_lines, write_rows
 from tests.examples import BLOCKSWORLD, BW_RAND_6, DOMAIN, RENAMED, VALID_PLAN
 
 
@@ -84,8 +85,17 @@ def test_a_row_chooses_its_mode():
     )
     pair = {"domain": "blocksworld", "a": start.format("(on a b)"), "b": start.format("(on b a)")}
     modes = [{}, {"placeholder": "FALSE"}, {"placeholder": 1}, {"is_placeholder": False}, {"placeholder": ""}]
+    modes += [{"placeholder": "", "Is-Placeholder": "no"}, {"placeholder": True, "is_placeholder": 0.0}]
     lines = score("equiv", [pair | mode for mode in modes], placeholder=True, jobs=1)
-    assert [outcome(line) for line in lines] == [True, False, True, False, True]
+    assert [outcome(line) for line in lines] == [
+        True,
+        False,
+        True,
+        False,
+        True,
+        False,
+        ("input", "placeholder"),
+    ]
 
 
 def test_rows_name_files_but_a_reply_never_does():
@@ -120,13 +130,56 @@ def test_columns_are_renamed_and_a_given_domain_beats_a_label(command, tmp_path)
     assert (line["id"], line["valid"]) == ("first", True)
 
 
-def test_a_row_that_hangs_or_kills_its_worker_changes_no_other(tmp_path, monkeypatch):
-    monkeypatch.setattr("smtplan.batch.questions._SECONDS_OF_GRACE", 2)
-    os.mkfifo(tmp_path / "pipe")
+@pytest.mark.parametrize("column", ["id", "plan", "spec", "model"])
+def test_a_cell_that_nests_deeply_changes_no_other_row(column, tmp_path):
+    good = {**plan_rows(1)[0], "model": "mine"}
+    deep = json.dumps({**good, column: "HERE"}).replace('"HERE"', "[" * 700 + "]" * 700)
+    rows = write_rows(tmp_path / "in", [good, deep, good])
+    score_file("validate", rows, tmp_path / "out", jobs=1, html=tmp_path / "page", by="model")
+    expected = True if column == "model" else ("input", column)
+    assert [outcome(line) for line in read_lines(tmp_path / "out")] == [True, expected, True]
+
+
+def test_cells_of_the_callers_own_types_change_no_other_row():
+    class Text(str):
+        pass
+
+    cells = [
+        {"plan": Text(PLANS[0])},
+        {"spec": lambda run, k: True},
+        {"id": {(1, 2): 3}},
+        {"id": numpy.int64(7)},
+    ]
+    lines = list(score("validate", [{**TEXTS, "plan": PLANS[0], **cell} for cell in cells], jobs=1))
+    assert [outcome(line) for line in lines] == [True, ("input", "spec"), ("input", "id"), True]
+    assert lines[3]["id"] == 7
+
+
+def test_a_column_that_an_option_names_and_no_row_has_is_pointed_out(command):
+    rows = f"{json.dumps(plan_rows(1)[0])}\n{json.dumps({**plan_rows(1)[0], 'Name': 'x'})}"
+    options = ["--column", "spec=rules", "--column", "id=name"]
+    err = command("batch", "validate", "-", "-o", "-", "-j", 1, *options, stdin=rows).err
+    assert "No row has the column `rules`" in err
+    assert "`name`" not in err
+
+
+def test_a_file_may_be_open_as_text(tmp_path):
+    with write_rows(tmp_path / "in", plan_rows(2)).open() as file:
+        assert [outcome(line) for line in score("validate", file, jobs=1)] == [True, False]
+
+
+def test_an_option_that_would_fail_every_row_is_refused_at_once():
+    with pytest.raises(ValueError, match="only"):
+        score("equiv", [], only="both")
+    with pytest.raises(smtplan.InputError, match="expected text"):
+        score("validate", [], spec=lambda run, k: True)
+
+
+def test_a_row_that_hangs_or_kills_its_worker_changes_no_other(instant_limit):
     rows = plan_rows(30)
     expected = [{"id": row["id"], **smtplan.validate(**TEXTS, plan=row["plan"]).to_dict()} for row in rows]
-    rows[20:20] = [{"id": "hang", **TEXTS, "plan_file": tmp_path / "pipe"}, {**TEXTS, "plan": Deadly()}]
-    lines = list(score("validate", rows, jobs=1, timeout=1))
+    rows[20:20] = [{"id": "hang", **TEXTS, "plan": Stalling()}, {**TEXTS, "plan": Deadly()}]
+    lines = list(score("validate", rows, jobs=1, timeout=PATIENCE))
     assert [outcome(line) for line in lines[20:22]] == [("timeout", None), ("crash", None)]
     assert lines[:20] + lines[22:] == expected
 

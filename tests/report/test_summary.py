@@ -52,6 +52,14 @@ def test_a_column_of_too_many_values_is_pooled():
     assert (len(named), last, pool.rows) == (MOST_GROUPS, OTHERS, 50)
 
 
+def test_long_values_that_begin_alike_stay_apart():
+    summary = Summary("Plans", ["valid"], by=["prompt"])
+    for end in "ab":
+        summary.add({"prompt": "9" * 5000 + end}, [])
+    assert [group.rows for _, group in summary.groups("prompt")] == [1, 1]
+    assert "9" * 201 not in summary.html()
+
+
 def test_places_of_failure():
     summary = Summary("Plans", ["valid"])
     for step, length in [(0, 0), (1, 10), (2, 10), (6, 6), (10, 100), (101, 200), (None, 0)]:
