@@ -85,7 +85,8 @@ def _rows(file: IO[bytes], name: str, required: Required, optional: Collection[s
     if _is_json(head, name) and (_opens_object(head[header.line - 1]) or _lacking(header.names, required)):
         return _json_rows(lines)
     _check_columns(header.names, required, optional)
-    return table_rows(lines, header)
+    places = [min(header.names.index(name) for name in group if name in header.names) for group in required]
+    return table_rows(lines, header, max(places, default=0) + 1)
 
 
 def _head(lines: Iterator[str]) -> list[str]:

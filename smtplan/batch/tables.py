@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from smtplan.batch.row import Row, column_name
@@ -36,9 +35,10 @@ def find_header(head: Sequence[str], expected: Collection[str]) -> Header:
     return max(headers[: len(_SEPARATORS)], key=lambda header: len(header.names))
 
 
-def table_rows(lines: Iterator[str], header: Header) -> Iterator[Row]:
+def table_rows(lines: Iterator[str], header: Header, fewest: int) -> Iterator[Row]:
+    """A row needs `fewest` cells to reach every required column."""
     numbered = (pair for pair in enumerate(lines, 1) if pair[0] > header.line)
-    for number, cells in _records(numbered, header.separator):
+    for number, cells in _records(numbered, header.separator, fewest):
         place, width = f"line {number}", len(header.names)
         if isinstance(cells, csv.Error):
             yield Row(place, {}, f"it is not CSV: {cells}")
@@ -57,23 +57,37 @@ def _repeats(header: Header, cells: list[str]) -> bool:
     return sum(map(len, cells)) < 1000 and [column_name(cell) for cell in cells] == header.names
 
 
-def _records(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tuple[int, list[str] | csv.Error]]:
-    """Records with their first line. A quote left open costs one line, not all that it would swallow."""
+def _records(
+    lines: Iterator[tuple[int, str]], separator: str, fewest: int
+) -> Iterator[tuple[int, list[str] | csv.Error]]:
+    """Records with their first line.
+
+    A wrong quote hides where its record ends. So the next one is sought from each later line in turn, and
+    lines that begin too few cells for a row are taken for the rest of the broken one.
+    """
     taken: list[tuple[int, str]] = []
     again: deque[tuple[int, str]] = deque()
 
     def feed() -> Iterator[str]:
-        for pair in chain((again.popleft() for _ in range(len(again))), lines):
+        while pair := again.popleft() if again else next(lines, None):
             taken.append(pair)
             yield pair[1]
 
+    seeking = False
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
+                if seeking and len(cells) < fewest:
+                    break
                 yield taken[0][0], cells
                 taken.clear()
-            return
+                seeking = False
+            else:
+                return
         except csv.Error as error:
-            yield taken[0][0], error
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
+            number, line = taken[0]
+            if not seeking or line.count(separator) + 1 >= fewest:
+                yield number, error
+            seeking = True
+        again.extendleft(reversed(taken[1:]))
+        taken.clear()

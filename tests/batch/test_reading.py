@@ -124,3 +124,16 @@ def test_a_line_over_the_limit_is_one_bad_row(monkeypatch):
 def test_an_unusable_file_is_refused_by_cause(data, cause):
     with pytest.raises(InputError, match=cause):
         read(data)
+
+
+@pytest.mark.parametrize(
+    "broken",
+    ['"\n(a "b")\n(c)\n","(d)\n(e)\n"', '"\n(a)\n","say "go"\n(e)\n"', '"(a)","(d)\n(e)'],
+    ids=["in one cell", "in the last cell", "left open"],
+)
+def test_a_stray_quote_in_a_cell_of_many_lines_costs_one_row(broken):
+    good = '"(a)\n(c)\n","(d)\n(e)\n"' if broken.endswith(")") else '"\n(a)\n","(d)\n(e)\n"'
+    text = f"id,problem,plan,note\n1,{good}\n2,{broken}\n3,{good}\n4,{good}\n"
+    first, bad, *rest = read_rows(io.BytesIO(text.encode()), [["problem"], ["plan"]])
+    assert "not CSV" in bad.flaw
+    assert [(row.values, row.flaw) for row in rest] == [({**first.values, "id": id}, None) for id in "34"]
