@@ -45,16 +45,14 @@ def implied_facts(task: Task, deadline: Deadline) -> list[Fact] | None:
 
 
 def start_key(task: Task) -> str:
-    """A key that problems equivalent in any mode share, in every process. Others may share it too."""
-    return _shape(Structure.of_start(task), Deadline(None))
+    """A key that problems equivalent in any mode share, in every process. Others may share it too.
 
-
-def _shape(structure: Structure, deadline: Deadline) -> str:
-    """A digest of each round of colour refinement."""
+    It is a digest of each round of colour refinement on the initial state.
+    """
+    structure = Structure.of_start(task)
     digest = sha256(repr([sorted(each.items()) for each in structure.counts()]).encode())
     colours, size = dict(structure.kinds), 0
     while size < (size := len(set(colours.values()))):
-        deadline.check()
         seen = defaultdict(list)
         for label, *names in structure.facts:
             for place, name in enumerate(names):

@@ -11,14 +11,16 @@ _WIDTH = 100
 _MOST_LISTED = 60
 _OTHER: dict[Role, str] = {"a": "B", "b": "A"}
 
-_HEADLINES = {
+_ABOUT_STARTS = {
     "same-init": "the initial states are the same",
-    "same-goal": "the initial states are the same, and so are the goals",
-    "same-goal-states": "the initial states are the same, and both goals accept the same reachable states",
-    "both-unsolvable": "the initial states are the same, and neither goal can be reached",
     "objects-differ": "the problems have different objects",
     "init-differs": "the initial states differ",
-    "goals-differ": "the initial states are the same, but the goals differ",
+}
+_ABOUT_GOALS = {
+    "same-goal": "the goals read the same",
+    "same-goal-states": "both goals accept the same reachable states",
+    "both-unsolvable": "neither goal can be reached",
+    "goals-differ": "the goals differ",
 }
 
 
@@ -30,20 +32,21 @@ def describe(result: Equivalence) -> str:
 def _headline(result: Equivalence) -> str:
     if result.equivalent is None:
         return f"Unknown: {result.left_open}."
-    if result.reason == "one-unsolvable":
-        assert result.witness
-        solvable = result.witness.problem
-        cause = f"{solvable.upper()}'s goal can be reached, and {_OTHER[solvable]}'s cannot"
-    else:
-        cause = _HEADLINES[result.reason]
-    if result._goal_moved:
-        cause = (
-            cause.removeprefix("the initial states are the same, ").removeprefix("and ").removeprefix("but ")
-        )
-        cause = f"from A's initial state, {cause.replace('so are the goals', 'the goals are the same')}"
+    cause = _ABOUT_STARTS.get(result.reason) or _about_goals(result)
     if result.reason in ("init-differs", "goals-differ") and not result._question.same_names:
         cause += ", however the objects are renamed"
     return f"{'Equivalent' if result.equivalent else 'Not equivalent'}: {cause}."
+
+
+def _about_goals(result: Equivalence) -> str:
+    if result.witness and result.reason == "one-unsolvable":
+        solvable = result.witness.problem
+        cause = f"{solvable.upper()}'s goal can be reached, and {_OTHER[solvable]}'s cannot"
+    else:
+        cause = _ABOUT_GOALS[result.reason]
+    if result._goal_moved:
+        return f"from A's initial state, {cause}"
+    return f"the initial states are the same, {'and' if result.equivalent else 'but'} {cause}"
 
 
 def _paragraphs(result: Equivalence) -> Iterator[list[str]]:
