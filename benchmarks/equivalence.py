@@ -192,7 +192,7 @@ def memory(tools: Tools, pairs: list[Row], total: int) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--planetarium", type=Path, metavar="PYTHON", help="a Python that has Planetarium")
-    parser.add_argument("--peer-limit", type=int, default=100, help="pairs for the slow tools")
+    parser.add_argument("--peer-limit", type=int, default=300, help="pairs for the slow tools")
     parser.add_argument("--blocks", type=int, default=400, help="the height of the tall tower")
     parser.add_argument(
         "--memory", type=int, default=10_000, metavar="PAIRS", help="the length of the memory run"
