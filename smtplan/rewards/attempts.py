@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -34,9 +35,16 @@ class Attempt(NamedTuple):
         """The reply without any copy of the prompt, whose worked examples would count as an answer."""
         reply = self.reply
         for prompt in self.prompts:
-            if len(prompt) >= _SHORTEST_ECHO:
-                reply = reply.replace(prompt, "\n")
+            # The pattern is slow to compile, and few replies need it.
+            if len(prompt) >= _SHORTEST_ECHO and _squeezed(prompt) in _squeezed(reply):
+                reply = re.sub(
+                    r"\s*".join(map(re.escape, _squeezed(prompt))), "\n", reply, flags=re.IGNORECASE
+                )
         return reply
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.lower().split())
 
 
 def _messages(conversation: object, role: str) -> Iterator[tuple[str, str]]:

@@ -163,6 +163,8 @@ def test_the_prompt_echoed_back_earns_nothing():
     prompt = [{"role": "system", "content": example}, {"role": "user", "content": TASK["problem"]}]
     echo = f"{example}\n{TASK['problem']}"
     assert parts(echo, prompt=prompt) == parts(echo, PROBLEM_PARTS, prompt=prompt) == {}
+    for disguised in (echo.upper(), echo.replace("\n", " \r\n"), echo.replace("(", "( ")):
+        assert parts(disguised, prompt=prompt) == {}
     assert parts([echo, *WHOLE], prompt=prompt) == parts(WHOLE)
     assert PLAN_PARTS(completions=[echo], prompts=[echo], **TASK) == [0]
 
