@@ -118,7 +118,7 @@ def rule_term(rule: UserRule, run: object, k: int) -> z3.BoolRef:
 
 
 def _satisfiable(solver: z3.Solver, deadline: Deadline) -> bool:
-    solver.set(timeout=deadline.milliseconds)
+    solver.set(timeout=deadline.milliseconds, rlimit=0)  # a user's global limit would look like Ctrl-C
     answer = solver.check()
     if answer == z3.unknown:
         raise given_up(solver.reason_unknown(), deadline)

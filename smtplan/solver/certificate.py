@@ -14,9 +14,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.diagnostics import Diagnostic, InputError
 from smtplan.pddl.source import Source, clean, decode
-from smtplan.solver.budget import Deadline
+from smtplan.solver.budget import Deadline, Undecided
 
 FORMAT = 1
 MANIFEST = "certificate.json"
@@ -72,6 +72,11 @@ def write_certificate(
         (path / name).write_bytes(data)
     manifest["digest"] = _digest(manifest, contents)
     (path / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def not_written(folder: Folder, stop: Undecided) -> Diagnostic:
+    """The warning for a verdict whose obligations are beyond the limits."""
+    return Diagnostic("warning", "no-certificate", f"no certificate was written: {stop}", os.fspath(folder))
 
 
 def read_certificate(folder: Folder) -> Certificate:

@@ -64,7 +64,8 @@ class Context:
     def evaluate(self, script: str) -> str:
         answer: str = self._library.Z3_eval_smtlib2_string(self._pointer, script.encode()).decode()
         if self._library.Z3_get_error_code(self._pointer):
-            raise SolverError(answer[:500])
+            # Z3 swallows a Ctrl-C during `push`, and reports it as an error.
+            raise KeyboardInterrupt() if "push canceled" in answer else SolverError(answer[:500])
         return answer
 
     def set_timeout(self, milliseconds: int) -> None:

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import subprocess
+import sys
 from importlib.util import find_spec
 
 from smtplan.pddl.diagnostics import InputError
+from smtplan.solver import cvc5_runner
 from smtplan.solver.budget import Deadline, Undecided
+
+# Most obligations are done long before a process could start, so a short script gets a brief try here.
+_SHORT = 50_000  # characters
+_BRIEF = 0.2  # seconds
 
 
 def require_cvc5() -> None:
@@ -16,21 +23,33 @@ def require_cvc5() -> None:
 
 def cvc5_satisfiable(script: str, deadline: Deadline) -> bool:
     """The answer to a script with one `(check-sat)`. Raises `Undecided` unless it is exactly sat or unsat."""
-    import cvc5
+    deadline.check()
+    answer = "unknown"
+    if len(script) <= _SHORT:
+        answer = cvc5_runner.output(script, deadline.sooner(_BRIEF).milliseconds)
+    if answer.startswith("unknown"):
+        answer = _in_child(script, deadline)
+    if answer in ("sat", "unsat"):
+        return answer == "sat"
+    deadline.check()
+    raise Undecided("solver-gave-up", f"cvc5 answered {answer[:200]}")
 
-    deadline.check()
-    terms = cvc5.TermManager()
-    solver, symbols = cvc5.Solver(terms), cvc5.SymbolManager(terms)
-    solver.setOption("tlimit-per", str(deadline.milliseconds))
-    if "(declare-sort" in script:
-        solver.setOption("finite-model-find", "true")
-    parser = cvc5.InputParser(solver, symbols)
-    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "obligation")
-    answers = []
-    while not (command := parser.nextCommand()).isNull():
-        deadline.check()
-        answers += command.invoke(solver, symbols).splitlines()
-    if answers in (["sat"], ["unsat"]):
-        return answers == ["sat"]
-    deadline.check()
-    raise Undecided("solver-gave-up", f"cvc5 answered {' '.join(answers)[:200]}")
+
+def _in_child(script: str, deadline: Deadline) -> str:
+    """cvc5 overruns its time limit, holds up other threads and ignores Ctrl-C, but a process can be ended."""
+    command = [sys.executable, "-P", cvc5_runner.__file__, str(deadline.milliseconds)]
+    try:
+        child = subprocess.run(
+            command,
+            input=script.encode(),
+            capture_output=True,
+            timeout=min(deadline.remaining, 1e6),
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return "nothing in time"
+    return (
+        child.stdout.decode()
+        if child.returncode == 0
+        else f"nothing, and ended with status {child.returncode}"
+    )

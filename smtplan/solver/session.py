@@ -21,9 +21,9 @@ class Session:
 
     def __init__(self) -> None:
         self._context = Context()
-        self._timeout = 0  # none was set yet
         self.sent = 0
         self.run("(set-option :produce-unsat-assumptions true)")
+        self._limit()
 
     def run(self, script: str) -> str:
         self.sent += len(script)
@@ -51,15 +51,17 @@ class Session:
 
     def _check(self, deadline: Deadline, assuming: Sequence[Term], effort: int) -> bool | None:
         deadline.check()
-        timeout = deadline.milliseconds
-        # Setting it costs more than a small query, so a timeout that is nearly right stays.
-        if not timeout <= self._timeout <= timeout + 200:
-            self._timeout = min(timeout + 100, _LARGEST_LIMIT)
-            self._context.set_timeout(self._timeout)
-        check = f"(check-sat-assuming ({' '.join(assuming)}))" if assuming else "(check-sat)"
-        # Unlike :rlimit, this option stays within the context. 0 is no limit.
-        answer = self.run(f"(set-option :reproducible-resource-limit {effort}){check}")
+        self._limit(min(deadline.milliseconds + 10, _LARGEST_LIMIT), effort)  # so it ends past the deadline
+        try:
+            answer = self.run(f"(check-sat-assuming ({' '.join(assuming)}))" if assuming else "(check-sat)")
+        finally:
+            self._limit()  # or a later `push` would fail by these limits
         return {"sat": True, "unsat": False}.get(answer.strip())
+
+    def _limit(self, milliseconds: int = _LARGEST_LIMIT, effort: int = 0) -> None:
+        self._context.set_timeout(milliseconds)
+        # Unlike :rlimit, this option stays within the context. 0 is no limit.
+        self._context.evaluate(f"(set-option :reproducible-resource-limit {effort})")
 
     def _given_up(self, deadline: Deadline) -> BaseException:
         return given_up(self.run("(get-info :reason-unknown)"), deadline)
