@@ -140,7 +140,9 @@ class TransitionSystem:
     def logic(self) -> str:
         """The narrowest standard logic that the formulas are sure to lie in."""
         variables = (*self.state.block.variables, *self.initial.variables)
-        if all(sort_of(variable) == "Bool" for variable in variables):
+        # Assignments to a fluent that has no variable must still agree, which compares numerals.
+        has_numerals = any("." in term for term in self.relation.block.constraints)
+        if not has_numerals and all(sort_of(variable) == "Bool" for variable in variables):
             return "QF_UF"
         return "QF_NRA" if any(self._nonlinear()) else "QF_LRA"
 

@@ -16,6 +16,7 @@ from smtplan.encodings.blocks import NEXT, NOW, Block
 from smtplan.encodings.relation import ACTIVE
 from smtplan.encodings.rules import RuleEncoder
 from smtplan.encodings.system import TransitionSystem
+from smtplan.encodings.timed import TimedTask
 from smtplan.pddl import temporal
 from smtplan.pddl.formulas import Condition
 from smtplan.pddl.steps import Step
@@ -116,4 +117,5 @@ class Unrolling:
 
     @once
     def _rules(self) -> list[temporal.Formula]:
-        return [temporal.ground(self.system.ground.task, rule.formula) for rule in self.system.rules.temporal]
+        task = TimedTask(self.system.ground.task, self.system.deadline)
+        return [temporal.ground(task, rule.formula) for rule in self.system.rules.temporal]

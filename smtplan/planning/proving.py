@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from smtplan.encodings.grounding import GroundTask
-from smtplan.encodings.guards import GuardMaker
 from smtplan.encodings.invariants.kinds import Invariant
 from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.invariants.refutation import refute
+from smtplan.encodings.timed import TimedTask
 from smtplan.pddl.diagnostics import counted
-from smtplan.pddl.formulas import TRUE, Condition, Not, atom_of
+from smtplan.pddl.formulas import TRUE, Condition, Not
 from smtplan.pddl.interpreter import State, trace
 from smtplan.pddl.model import Task
 from smtplan.pddl.plans import Plan
@@ -29,7 +29,7 @@ from smtplan.planning.turns import Strategy, Turns, take_turns
 from smtplan.planning.unreachability import EXHAUSTION, Induction, Proof, Sought, by_invariants, for_any_size
 from smtplan.results import Result
 from smtplan.solver.budget import Deadline, Undecided
-from smtplan.solver.certificate import Folder
+from smtplan.solver.certificate import Folder, not_written
 
 _SHARE = 0.25  # of the time left, for each attempt that comes before the search
 _SHOWN = 8  # invariants in the feedback
@@ -100,7 +100,10 @@ def prove(
     if certificate is not None and result.holds is not None:
         from smtplan.planning.prove_certificate import certify
 
-        certify(certificate, task, result, attempt.proof or {}, attempt.invariants)
+        try:
+            certify(certificate, task, result, attempt.proof or {}, attempt.invariants)
+        except Undecided as stop:
+            result = replace(result, warnings=(*result.warnings, not_written(certificate, stop)))
     return result
 
 
@@ -109,6 +112,7 @@ class _Attempt:
 
     def __init__(self, task: Task, formula: Condition, deadline: Deadline) -> None:
         self._task, self._formula, self._deadline = task, formula, deadline
+        self._start = State.initial(TimedTask(task, deadline))
         self._sought = Sought(formula, true=False)
         self._safe = -1  # no run of so many steps or fewer breaks the formula
         self._plan: Sequence[Step] | None = None
@@ -149,7 +153,7 @@ class _Attempt:
 
     def _decide(self) -> None:
         self._deadline.check()
-        if not self._holds_initially():
+        if not self._start.holds(self._formula):
             self._plan = ()
             return
         self._safe = 0
@@ -163,12 +167,6 @@ class _Attempt:
             self._pairs = Pairs(ground, self._share())
         if not (self._pairs and self._implied()):
             self._take_turns(ground)
-
-    def _holds_initially(self) -> bool:
-        """As the interpreter would say, but a quantifier over many objects cannot outlast the deadline."""
-        start = State.initial(self._task)
-        maker = GuardMaker(start, lambda fact: start.holds(atom_of(fact)), self._deadline)
-        return maker.guard(self._formula).met(set(), start.holds)
 
     def _share(self) -> Deadline:
         return self._deadline.sooner(_SHARE * self._deadline.remaining)
@@ -227,7 +225,7 @@ class _Attempt:
             yield induction.solver.work
 
     def _found(self, plan: Sequence[Step]) -> None:
-        states = trace(State.initial(self._task), plan)
+        states = trace(self._start, plan)
         if len(states) <= len(plan) or states[-1].holds(self._formula):
             raise Undecided("solver-gave-up", "a counterexample did not replay")
         if self._plan is None or len(plan) < len(self._plan):

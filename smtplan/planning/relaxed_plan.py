@@ -55,6 +55,7 @@ class RelaxedPlanner:
         self._add(self._marks(space.goal), [self._goal], _FREE)
         self._milestones: dict[temporal.Now, int] = {}
         for leaf in _awaited(space.rules, everywhere=True):
+            deadline.check()
             self._milestones[leaf] = self._new_mark()
             self._add(self._marks(ground.guard(leaf.condition, deadline)), [self._milestones[leaf]], _FREE)
         for head, body in (derivation for stratum in ground.strata for derivation in stratum):

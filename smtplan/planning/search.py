@@ -26,9 +26,6 @@ class Search:
         self.parents: dict[Node, tuple[Node, int] | None] = {space.start: None}
         self.work = 0  # a repeatable measure of the time spent, very roughly in microseconds
         self._bytes = 0
-        self._node_bytes = 400 + len(space.ground.facts) // 7 + 30 * len(space.fluents)
-        if space.start.pending is not None:
-            self._node_bytes += 1000
 
     def __iter__(self) -> Iterator[Position]:
         """Visits the states, each once."""
@@ -52,7 +49,7 @@ class Search:
         if node is None or node in self.parents:
             return None
         self.parents[node] = position.node, operator
-        self._keep(self._node_bytes)
+        self._keep(self.space.node_bytes)
         return node
 
     def _keep(self, size: int) -> None:

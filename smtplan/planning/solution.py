@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from smtplan.encodings.timed import TimedState, TimedTask
 from smtplan.encodings.verifier import Rules
 from smtplan.pddl.diagnostics import counted
 from smtplan.pddl.interpreter import State, replay
@@ -61,14 +62,15 @@ class Solution(Result):
 
 def replayed(task: Task, plan: Sequence[Step], rules: Sequence[Rule], deadline: Deadline) -> State | None:
     """The state in which a valid plan ends, or None if it is not valid."""
-    taken, end = 0, State.initial(task)
+    timed = TimedTask(task, deadline)
+    taken, end = 0, State.initial(timed)
 
     def states() -> Iterator[State]:
         nonlocal taken, end
         for number, state in enumerate(replay(end, plan)):
             deadline.check()
             taken, end = number, state
-            yield state
+            yield TimedState(timed, state)
 
     if any(malformation(task, step) for step in plan) or first_breach(rules, states(), plan) is not None:
         return None

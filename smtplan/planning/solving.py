@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from smtplan.encodings.verifier import Rules, Spec, read_spec
 from smtplan.pddl.diagnostics import counted
@@ -15,9 +14,9 @@ from smtplan.planning.portfolio import Portfolio
 from smtplan.planning.solution import Solution, replayed
 from smtplan.results import Opinion
 from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.certificate import Folder, not_written
 
-if TYPE_CHECKING:
-    from smtplan.solver.certificate import Folder
+_GRACE = 0.5  # seconds, to replay a plan that was found at the last moment
 
 
 def solve(
@@ -44,17 +43,20 @@ def solve(
     if certificate is not None:
         rules.in_pddl()  # refuses now what could not be written later
     portfolio = Portfolio(task, rules, max_steps, deadline)
-    result = _outcome(portfolio, task, rules)
+    result = _outcome(portfolio, task, rules, deadline)
     if cross_check:
         result = replace(result, cross_check=(_ask_fast_downward(result, task, rules, max_steps, timeout),))
     if certificate is not None and (result.solvable is not None or result.reason == "bound"):
         from smtplan.planning.solve_certificate import certify
 
-        certify(certificate, task, rules, result, portfolio.findings.proof, portfolio.invariants)
+        try:
+            certify(certificate, task, rules, result, portfolio.findings.proof, portfolio.invariants)
+        except Undecided as stop:
+            result = replace(result, warnings=(*result.warnings, not_written(certificate, stop)))
     return result
 
 
-def _outcome(portfolio: Portfolio, task: Task, rules: Rules) -> Solution:
+def _outcome(portfolio: Portfolio, task: Task, rules: Rules, deadline: Deadline) -> Solution:
     try:
         portfolio.run()
         reason, cause = "bound", None
@@ -70,7 +72,10 @@ def _outcome(portfolio: Portfolio, task: Task, rules: Rules) -> Solution:
         return replace(result, solvable=False, reason=evidence["method"], cause=explanation)
     if plan is None:
         return replace(result, reason="bound", cause=None) if findings.beyond_bound else result
-    end = replayed(task, plan, rules.temporal, Deadline(None))  # a plan found in time is not lost
+    try:
+        end = replayed(task, plan, rules.temporal, Deadline(deadline.remaining + _GRACE))
+    except Undecided as stop:
+        return replace(result, reason=stop.reason, cause=str(stop))
     if end is None or len(plan) <= findings.refuted or findings.proof is not None:
         raise AssertionError("a plan was found that the interpreter rejects, or that was ruled out")
     if findings.beyond_bound:

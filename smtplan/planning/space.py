@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from smtplan.encodings.grounding import GroundTask, Operator
 from smtplan.encodings.guards import ALWAYS
+from smtplan.encodings.timed import TimedState, TimedTask
 from smtplan.pddl import temporal
 from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.formulas import TRUE, Compare, Condition, Fact, Fluent, walk
@@ -41,26 +42,31 @@ class StateSpace:
         goal: Condition | None = None,
         rules: Sequence[Rule] = (),
     ) -> None:
-        task = ground.task
+        task = self._task = TimedTask(ground.task, deadline)
         goal = task.problem.goal if goal is None else goal
         self.ground, self.goal, self._deadline = ground, ground.guard(goal, deadline), deadline
         self.fluents = ground.relevant_fluents([goal, *(rule.formula for rule in rules)])
-        self._arithmetic = _arithmetic(task, self.fluents)
+        self._arithmetic = TimedTask(_arithmetic(task, self.fluents), deadline)
         self._watchers = _watchers(ground.operators, deadline)
+        self.rules = temporal.join(True, [temporal.ground(task, rule.formula) for rule in rules])
+        rule_parts = len(self.rules.parts) if isinstance(self.rules, temporal.Join) else 1
+        self.node_bytes = 400 + len(ground.facts) // 7 + 30 * len(self.fluents)
+        self.node_bytes += 1000 * bool(rules) + 100 * rule_parts
         # Roughly the microseconds to find a node's operators, and to take one.
         self.visit_work = 20 + len(ground.operators) // 30 + 2 * sum(map(len, ground.strata))
-        self.step_work = 5 + 50 * bool(self.fluents) + 3 * len(self.fluents) + 100 * bool(rules)
+        self.step_work = (
+            5 + 50 * bool(self.fluents) + 3 * len(self.fluents) + 60 * bool(rules) + 40 * rule_parts
+        )
         start = start or ground.start
         bits = _bits(ground.numbers[fact] for fact in start.facts if fact in ground.numbers)
         node = Node(bits, tuple(map(start.values.get, self.fluents)))
-        self.rules = temporal.join(True, [temporal.ground(task, rule.formula) for rule in rules])
         self.start = self._ruled(node, self.rules, None) if rules else node
 
     def at(self, node: Node) -> Position:
         return Position(self, node)
 
     def _ruled(self, node: Node, formula: temporal.Formula, step: Step | None) -> Node:
-        state = self.at(node).state
+        state = TimedState(self._task, self.at(node).state)
         pending, may_end = (
             temporal.progress(formula, state, step),
             temporal.holds_at_end(formula, state, step),

@@ -7,6 +7,7 @@ at rules, which can only make fewer states reachable.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from io import StringIO
 from typing import Any, NamedTuple, TypeAlias
 
 from smtplan.encodings.grounding import GroundTask
@@ -21,9 +22,11 @@ from smtplan.planning.bounded import Unrolled
 from smtplan.planning.exhaustion import closed
 from smtplan.planning.search import BreadthFirst
 from smtplan.planning.space import StateSpace
-from smtplan.solver.budget import Deadline
+from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.certificate import Obligation, Rejected
 from smtplan.solver.smtlib import Term, disjunction, negation
+
+_MAX_CHARACTERS = 100_000_000  # of an obligation
 
 Proof: TypeAlias = dict[str, Any]
 
@@ -170,4 +173,9 @@ def _of_exhaustion(ground: GroundTask, sought: Sought, deadline: Deadline) -> li
 
 
 def impossible(name: str, unrolling: Unrolling, steps: int, *claims: Term) -> Obligation:
-    return Obligation(name, "".join(unrolling.script(steps, *claims)))
+    script = StringIO()
+    for text in unrolling.script(steps, *claims):
+        script.write(text)
+        if script.tell() > _MAX_CHARACTERS:
+            raise Undecided("too-large", f"the obligation `{name}` is too large")
+    return Obligation(name, script.getvalue())

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from smtplan import InputError, recheck, solve
+from smtplan import InputError, prove, recheck, solve
 from smtplan.pddl.reader import read_task
-from smtplan.planning import exhaustion
+from smtplan.planning import exhaustion, unreachability
 from smtplan.planning.relaxed_plan import RelaxedPlanner
 from smtplan.planning.search import Search
 from smtplan.planning.solve_certificate import derive
@@ -12,7 +12,7 @@ from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Rejected, read_certificate
 from tests.encodings.reference import cvc5_says
 from tests.examples import BW_RAND_6, DOMAIN, ROOT
-from tests.planning.tasks import CYCLE, ROAD_TRIP, blocks, counting, pigeons
+from tests.planning.tasks import CYCLE, ROAD_TRIP, blocks, counting, pigeons, problem
 
 CASES = {
     "plan": ((DOMAIN, BW_RAND_6), {}, "plan-found"),
@@ -94,3 +94,24 @@ def test_none_is_written_for_an_unknown_or_for_python_rules(tmp_path):
     with pytest.raises(InputError, match="user-rules"):
         solve(*ROAD_TRIP, spec=lambda run, k: True, certificate=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_verdict_outlives_a_certificate_that_is_too_large(tmp_path, monkeypatch):
+    monkeypatch.setattr(unreachability, "_MAX_CHARACTERS", 100)
+    solved = solve(*ROAD_TRIP, max_steps=12, certificate=tmp_path)
+    refuted = prove(*ROAD_TRIP, "(not (at g))", certificate=tmp_path)
+    assert (solved.shortest, refuted.shortest, list(tmp_path.iterdir())) == (True, True, [])
+    assert solved.warnings[-1].code == refuted.warnings[-1].code == "no-certificate"
+
+
+def test_assignments_to_a_fluent_that_nothing_reads_are_arithmetic_still(tmp_path):
+    domain = """(define (domain d) (:predicates (p) (q) (done)) (:functions (x))
+      (:action set-p :effect (p)) (:action set-q :effect (q))
+      (:action end :precondition (p)
+        :effect (and (done) (when (p) (assign (x) 1)) (when (q) (assign (x) 2)))))"""
+    result = solve(
+        domain, problem("d", "", "(= (x) 0)", "(and (done) (q))"), max_steps=3, certificate=tmp_path
+    )
+    assert result.plan == ["(set-p)", "(end)", "(set-q)"]
+    assert recheck(tmp_path).accepted
+    assert "(set-logic QF_LRA)" in (next(tmp_path.glob("*no-plan-within*"))).read_text()

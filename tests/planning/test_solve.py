@@ -194,6 +194,13 @@ class TestFastDownward:
         monkeypatch.setattr(planners, "find_plan", lambda *_, **__: answer)
         assert solve(DOMAIN, BW_RAND_6, max_steps=bound, cross_check=True).cross_check[0].agrees is agrees
 
+    def test_it_has_a_timeout_of_its_own(self, monkeypatch):
+        def find_plan(task, shortest, timeout):
+            return Answer("fast-downward", None, f"{timeout} seconds")
+
+        monkeypatch.setattr(planners, "find_plan", find_plan)
+        assert solve(DOMAIN, BW_RAND_6, timeout=30, cross_check=True).cross_check[0].detail == "30 seconds"
+
     def test_it_is_not_asked_about_a_spec(self):
         (opinion,) = solve(DOMAIN, BW_RAND_6, spec="(always (clear b5))", cross_check=True).cross_check
         assert opinion.agrees is None
