@@ -89,7 +89,7 @@ class SmtplanEngine(Engine, OneshotPlannerMixin, PlanValidatorMixin):  # type: i
     ) -> Any:
         if heuristic is not None:
             warnings.warn("smtplan does not use a custom heuristic", stacklevel=3)
-        writer = PDDLWriter(problem)
+        writer = _writer(problem)
         try:
             result = solve(*_texts(problem, writer), max_steps=self._max_steps, timeout=timeout)
         except InputError as error:
@@ -110,7 +110,7 @@ class SmtplanEngine(Engine, OneshotPlannerMixin, PlanValidatorMixin):  # type: i
         return PlanGenerationResult(status, plan, _NAME, log_messages=_log(result))
 
     def _validate(self, problem: Any, plan: Any) -> Any:
-        writer = PDDLWriter(problem)
+        writer = _writer(problem)
         try:
             texts = _texts(problem, writer)
             result = validate(*texts, [_step(instance, writer) for instance in plan.actions], strict=True)
@@ -125,6 +125,15 @@ class SmtplanEngine(Engine, OneshotPlannerMixin, PlanValidatorMixin):  # type: i
         reason = FailedValidationReason["UNSATISFIED_GOALS" if at_fault is None else "INAPPLICABLE_ACTION"]
         status = ValidationResultStatus.INVALID
         return ValidationResult(status, _NAME, _log(result), reason=reason, inapplicable_action=at_fault)
+
+
+def _writer(problem: Any) -> Any:
+    """One that renames `total-cost` and the type `object`, which mean more in PDDL than in the problem."""
+    writer = PDDLWriter(problem)
+    writer.pddl_keywords = {*writer.pddl_keywords, "total-cost"}
+    if problem.user_types:
+        writer.problem_kind.set_typing("HIERARCHICAL_TYPING")
+    return writer
 
 
 def _texts(problem: Any, writer: Any) -> tuple[str, str]:

@@ -226,6 +226,7 @@ class _Replay:
 
     def __init__(self, task: Task, steps: Sequence[Step]) -> None:
         self._start, self._steps = State.initial(task), steps
+        self._k = 0
         self._rewind()
 
     def fact(self, k: int, fact: Fact) -> Term:

@@ -73,3 +73,25 @@ def test_what_pddl_would_lose_is_refused():
     problem = thirds(up.RealType(0, Fraction(1, 2)))
     assert solved(problem).status.name == "UNSUPPORTED_PROBLEM"
     assert validated(problem, []).status.name == "UNKNOWN"
+
+
+def finishing(**parameters):
+    problem, done, finish = up.Problem("p"), up.Fluent("done"), up.InstantaneousAction("finish", **parameters)
+    finish.add_effect(done, True)
+    problem.add_fluent(done, default_initial_value=False)
+    problem.add_action(finish)
+    problem.add_goal(done)
+    return problem, finish
+
+
+def test_a_type_named_object_does_not_hold_the_others():
+    problem, _ = finishing(thing=up.UserType("object"))
+    problem.add_object(up.Object("truck", up.UserType("vehicle")))
+    assert solved(problem).status.name == "UNSOLVABLE_PROVEN"
+
+
+def test_a_fluent_named_total_cost_does_not_start_at_zero():
+    problem, finish = finishing()
+    finish.add_precondition(up.LE(problem.add_fluent("total-cost", up.IntType()), 0))
+    assert solved(problem).status.name == "UNSOLVABLE_PROVEN"
+    assert not validated(problem, [finish()])
