@@ -87,7 +87,7 @@ def _by_listing(pair: Comparison, followed: set[str], most_states: int) -> Findi
         return None
     if pair.question.placeholder:
         mapping = compare_listings(pair.kept(), a, b, deadline).mapping
-    if mapping is not None and TOTAL_COST in a.unread:
+    if mapping is not None and TOTAL_COST[0] in a.unread:
         pair.obstacle = Undecided("undecided", "the goal states are the same, except perhaps in `total-cost`")
         return None
     if mapping is not None and a.unread:

@@ -22,30 +22,28 @@ _MOST_FACTS = 2_000_000  # in all goal states of one problem together
 
 
 class Listing:
-    """A task's goal states, nearest first, without static facts and fluents that nothing reads."""
+    """A task's goal states, nearest first, without static facts and the `unread` functions."""
 
     def __init__(
         self, ground: GroundTask, followed: Set[str], most_states: float, deadline: Deadline
     ) -> None:
-        """The `followed` functions count as read."""
-        fluents = [Fluent(fact[0], fact[1:]) for fact in ground.fluents if fact[0] in followed]
+        """The `followed` functions count as read.
+
+        A function is kept or left out whole, since a mapping may take any of its fluents to any other.
+        """
+        kept = followed | {fact[0] for fact in ground.relevant_fluents(())}
+        fluents = [Fluent(fact[0], fact[1:]) for fact in ground.fluents if fact[0] in kept]
         reading = And((FALSE, *[Compare("=", fluent, fluent) for fluent in fluents]))
         space = StateSpace(ground, deadline, goal=Or((ground.task.problem.goal, reading)))
-        self.followed, self.unread = followed, set(ground.fluents).difference(space.fluents)
+        self.followed, self.unread = followed, {fact[0] for fact in ground.fluents} - kept
         self.states: dict[frozenset[Fact], Node] = {}
         self._search, size = BreadthFirst(space, deadline), 0
         for position in self._search:
             if len(self._search.parents) > most_states or size > _MOST_FACTS:
                 raise Undecided("too-large", "there are too many states to list")
             if position.is_goal():
-                self.states[state := self._changing(position.state)] = position.node
+                self.states[state := frozenset(changing(position.state, self.unread))] = position.node
                 size += len(state)
-
-    def _changing(self, state: State) -> frozenset[Fact]:
-        domain = state.task.domain
-        facts = [fact for fact in state.facts if fact[0] not in domain.static_predicates]
-        fluents = (f for f in state.values if f[0] not in domain.static_functions and f not in self.unread)
-        return frozenset([*facts, *value_facts({fluent: state.values[fluent] for fluent in fluents})])
 
     def plan_to(self, state: frozenset[Fact]) -> list[Step]:
         return self._search.plan_to(self.states[state])
@@ -75,6 +73,14 @@ class Listing:
             kinds[f"({number})"] = "(state)"
             facts += [(*fact, f"({number})") for fact in state - common]
         return Structure(kinds, structure.facts).with_facts("state", facts)
+
+
+def changing(state: State, unread: Set[str] = frozenset()) -> list[Fact]:
+    """The facts and values of the predicates and functions that actions change."""
+    domain = state.task.domain
+    left_out = domain.static_functions | unread
+    facts = [fact for fact in state.facts if fact[0] not in domain.static_predicates]
+    return facts + value_facts({f: value for f, value in state.values.items() if f[0] not in left_out})
 
 
 def read_by_goals(tasks: Iterable[Task]) -> set[str]:

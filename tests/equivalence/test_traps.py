@@ -22,6 +22,12 @@ TWO_CYCLE = """(define (domain d) (:predicates (free ?x) (tied ?x ?y))
 WIDE_ACTION = """(define (domain d) (:types cat dog) (:predicates (fed ?x - cat) (done))
   (:action feed :parameters (?x) :effect (fed ?x))
   (:action finish :parameters (?x - dog) :precondition (fed ?x) :effect (done)))"""
+SETTING = """(define (domain d) (:requirements :adl :fluents) (:predicates (done ?x)) (:functions (mark ?x))
+  (:action go :parameters (?x) :effect (and (done ?x) (forall (?y) (assign (mark ?y) 1)))))"""
+RESETTING = """(define (domain d) (:requirements :adl :fluents)
+  (:predicates (new ?x) (done ?x)) (:functions (mark ?x))
+  (:action reset :parameters (?x) :precondition (new ?x) :effect (and (not (new ?x)) (assign (mark ?x) 0)))
+  (:action go :parameters (?x) :effect (done ?x)))"""
 
 NEVER = "(= a b)"
 
@@ -81,6 +87,20 @@ TRAPS = {
         problem("a b c d", "(at a) (edge a b) (edge c d)", "(not (marked c))"),
         {"placeholder": True},
         False,
+    ),
+    "a number that nothing reads, defined at the start for one object only": (
+        SETTING,
+        problem("a b", "(= (mark a) 0)", "(done a)"),
+        problem("a b", "(= (mark a) 0)", "(done b)"),
+        {"placeholder": True},
+        True,
+    ),
+    "a number that nothing reads, which steps can change for one object only": (
+        RESETTING,
+        problem("a b", "(new a) (= (mark a) 1) (= (mark b) 0)", "(done a) (not (new a))"),
+        problem("a b", "(new a) (= (mark a) 1) (= (mark b) 0)", "(done b) (not (new a))"),
+        {"placeholder": True},
+        True,
     ),
     "colours that match are no bijection": (ROADS, cycles(6), cycles(3, 3), {}, False),
 }
