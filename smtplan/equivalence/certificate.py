@@ -179,7 +179,7 @@ class _Derivation:
         task, states = self._tasks[number], []
         for steps in self._claim[ROLES[number]]["plans"]:
             reached = Reached.start(task).then(plan_for(task, steps, strict=True), self._deadline)
-            if reached is None or (goal and not reached.solves()):
+            if reached is None or (goal and not reached.solves(self._deadline)):
                 raise Rejected(f"a plan for {ROLES[number]}.pddl fails")
             states.append(reached.state)
         return states

@@ -8,9 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from smtplan.encodings.bijection import BijectionSearch
-from smtplan.encodings.colouring import inverse, value_facts
+from smtplan.encodings.colouring import inverse
 from smtplan.equivalence.alignment import align
 from smtplan.equivalence.comparison import Comparison
+from smtplan.equivalence.enumeration import changing
 from smtplan.equivalence.finding import Argument, Finding
 from smtplan.equivalence.goal_states import Effort, GoalStates
 from smtplan.equivalence.result import ROLES, Equivalence, Role, Stated, Witness
@@ -26,6 +27,7 @@ from smtplan.solver.budget import Deadline, Undecided
 
 _MOST_DOUBTS = 5
 _WEAKENING_SECONDS = 0.25
+_FEW_OBJECTS = 10  # with more, a search would cost more than it is worth to know which goal is weaker
 
 
 def explain(comparison: Comparison, finding: Finding, deadline: Deadline) -> Equivalence:
@@ -126,8 +128,11 @@ def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) 
         covered = _consult_listings(comparison, finding, mapping, deadline)
     else:
         covered = [_entails(side, goal) for side, goal in zip(comparison.sides, goals, strict=True)]
+        if not any(covered) and len(mapping) <= _FEW_OBJECTS:
+            brief = deadline.sooner(_WEAKENING_SECONDS)
+            covered = [_probed(side, goal, brief) for side, goal in zip(comparison.sides, goals, strict=True)]
     witnesses = [
-        _witness(role, reached, other.goal, names)
+        _witness(role, reached if reached is side.reached[0] else reached.direct(deadline), other.goal, names)
         for role, side, other, goal, names in zip(
             ROLES, comparison.sides, comparison.sides[::-1], goals, (inverse(mapping), mapping), strict=True
         )
@@ -167,6 +172,16 @@ def _entails(side: GoalStates, conclusion: Condition) -> bool:
     return False
 
 
+def _probed(side: GoalStates, conclusion: Condition, deadline: Deadline) -> bool:
+    """Like `_entails`, but it may search."""
+    with suppress(Undecided):
+        for effort in (Effort.LIFTED, Effort.GROUND):
+            side.work(effort, deadline)
+            if (verdict := side.probe(conclusion)) is not None:
+                return verdict
+    return False
+
+
 def _consult_listings(
     comparison: Comparison, finding: Finding, mapping: Mapping[str, str], deadline: Deadline
 ) -> list[bool]:
@@ -191,11 +206,7 @@ def _consult_listings(
 
 
 def _witness(role: Role, reached: Reached, other_goal: Condition, back: Mapping[str, str]) -> Witness:
-    state, domain = reached.state, reached.state.task.domain
-    facts = [fact for fact in state.facts if fact[0] not in domain.static_predicates]
-    values = {
-        fluent: value for fluent, value in state.values.items() if fluent[0] not in domain.static_functions
-    }
+    state = reached.state
     unmet = [part for part in dict.fromkeys(conjuncts(other_goal)) if not state.holds(substitute(part, back))]
-    listed = map(written, [*sorted(facts), *sorted(value_facts(values))])
+    listed = sorted(map(written, changing(state)))
     return Witness(role, tuple(listed), Plan(reached.plan), tuple(map(write, unmet)))

@@ -6,14 +6,15 @@ reached. The facts true in every goal state include the first and lie within eac
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import IntEnum
 from math import inf
-from typing import Any, Generic, TypeAlias, TypeVar
 from typing import Literal as OneOf
+from typing import TypeAlias
 
+from smtplan._lazy import once
 from smtplan.encodings.entailment import counterexample_script, propagated
 from smtplan.encodings.expansion import expanded
 from smtplan.encodings.grounding import GroundTask
@@ -22,21 +23,21 @@ from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.invariants.refutation import Refutation, examine
 from smtplan.encodings.propagation import Literal, Propagation, literals
+from smtplan.encodings.system import TransitionSystem
 from smtplan.pddl.formulas import FALSE, And, Atom, Compare, Condition, Fact, Not, atom_of, conjuncts, walk
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
+from smtplan.planning.bounded import Deepening, setup_work
 from smtplan.planning.downward import downward_plan
 from smtplan.planning.search import Greedy
 from smtplan.planning.space import StateSpace
 from smtplan.planning.targets import novelties, steer_to
-from smtplan.planning.witnesses import Reached, reasons
+from smtplan.planning.witnesses import Reached, reasons, timed
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.session import session
 
 Proof: TypeAlias = OneOf["logic", "propagation", "search"] | Refutation
-
-_Value = TypeVar("_Value")
 
 _FEW_STATES = 4
 _LINES_AT_ONCE = 10_000  # Z3 cannot be interrupted while it reads
@@ -47,17 +48,6 @@ class Effort(IntEnum):
     LIFTED = 0  # invariants of the domain, and steering
     GROUND = 1  # also invariants of the problem, and brief forward searches
     THOROUGH = 2  # searches as long as time allows
-
-
-class _once(Generic[_Value]):
-    """Like `cached_property`, whose lock in Python 3.11 would make one thread wait out another's work."""
-
-    def __init__(self, compute: Callable[[Any], _Value]) -> None:
-        self._compute = compute
-
-    def __get__(self, instance: Any, owner: type) -> _Value:
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
-        return value
 
 
 class GoalStates:
@@ -97,20 +87,20 @@ class GoalStates:
             self._ground = GroundTask(self.task, deadline)
         return self._ground
 
-    @_once
+    @once
     def invariants(self) -> tuple[Invariant, ...]:
         return task_invariants(self.task, self._last_moment.sooner(self._last_moment.remaining / 2))
 
-    @_once
+    @once
     def _forced(self) -> Propagation:
         return propagated(self.task, self.goal, self.invariants, self._last_moment)
 
-    @_once
+    @once
     def known(self) -> Propagation:
         """What propagation forces, and later also the facts that were proved by other means."""
         return self._forced
 
-    @_once
+    @once
     def expanded(self) -> Condition:
         return expanded(self.task, self.goal, self.deadline)
 
@@ -212,7 +202,7 @@ class GoalStates:
         if reached := Reached.start(self.task).then(steps, self.deadline):
             self._origin = reached
             self._stubborn.clear()
-            if reached.solves():
+            if reached.solves(self.deadline):
                 self.add(reached)
 
     def _settle(self, doubts: Sequence[Fact]) -> bool:
@@ -265,7 +255,7 @@ class GoalStates:
         if known.conflict is not None:
             return False
         for origin in filter(None, (self._origin, Reached.start(self.task))):
-            steps = steer_to(origin.state, target, known, unwanted, self.deadline)
+            steps = steer_to(timed(origin.state, self.deadline), target, known, unwanted, self.deadline)
             if steps is not None and self._accept(origin, steps, avoided):
                 return True
         return False
@@ -276,6 +266,8 @@ class GoalStates:
         if self._origin and not task.rules and self._forward(self._origin, conclusion, _BRIEF_SEARCH // 2):
             return
         outcome = self._forward(start, conclusion, _BRIEF_SEARCH)
+        if outcome is None and not task.rules and self._unroll(conclusion):
+            return
         if outcome is None and self.effort == Effort.THOROUGH:
             goal = counterexamples(task, conclusion).problem.goal
             steps = downward_plan(task, goal, self.deadline.sooner(self.deadline.remaining / 2))
@@ -299,9 +291,25 @@ class GoalStates:
                 return None
         return False
 
+    def _unroll(self, conclusion: Condition) -> bool:
+        """Briefly, with parallel steps. It sees ahead where a search runs into one dead end after another."""
+        ground, goal = self.grounded(self.deadline), counterexamples(self.task, conclusion).problem.goal
+        work = _BRIEF_SEARCH - setup_work(ground)
+        if work < 0:
+            return False
+        with suppress(Undecided):
+            system = TransitionSystem(
+                ground, self.deadline, goal=goal, invariants=self.invariants, parallel=True
+            )
+            deepening = Deepening(system, self.deadline)
+            while deepening.solver.work < work:
+                if (steps := deepening.advance()) is not None:
+                    return self._accept(Reached.start(self.task), steps, conclusion)
+        return False
+
     def _accept(self, origin: Reached, steps: Sequence[Step], avoided: Condition) -> bool:
         reached = origin.then(steps, self.deadline)
-        if reached is None or not reached.solves() or reached.state.holds(avoided):
+        if reached is None or not reached.solves(self.deadline) or reached.state.holds(avoided):
             return False
         self.add(reached)
         return True

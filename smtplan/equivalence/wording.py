@@ -63,7 +63,7 @@ def _paragraphs(result: Equivalence) -> Iterator[list[str]]:
         [each for each in result.difference if each.fact.startswith("(")], "Only {one} starts with:"
     )
     if result.witness:
-        yield from _witness(result.witness)
+        yield from _witness(result.witness, result._goal_moved)
 
 
 def _mappings(result: Equivalence) -> list[str]:
@@ -98,17 +98,22 @@ def _by_problem(statements: Sequence[Stated], title: str, separator: str = "") -
     return lines
 
 
-def _witness(witness: Witness) -> Iterator[list[str]]:
+def _witness(witness: Witness, goal_moved: bool) -> Iterator[list[str]]:
     one, other = witness.problem.upper(), _OTHER[witness.problem]
     lines = [f"{one} accepts this state, and {other} does not:", *_wrapped(witness.state or ["(no facts)"])]
     if witness.unmet:
         lines += [f"There {other}'s goal misses, in {other}'s names:", *_wrapped(witness.unmet)]
     yield lines
+    starter = "A" if goal_moved else one
     if not witness.plan:
-        yield [f"It is {one}'s initial state."]
+        yield [f"It is {starter}'s initial state."]
         return
     steps = [f"  {number}. {step}" for number, step in enumerate(witness.plan[:_MOST_LISTED], 1)]
-    yield [f"{one} reaches it in {counted(len(witness.plan), 'step')}:", *steps, *_rest(len(witness.plan))]
+    yield [
+        f"{starter} reaches it in {counted(len(witness.plan), 'step')}:",
+        *steps,
+        *_rest(len(witness.plan)),
+    ]
 
 
 def _wrapped(items: Sequence[str], separator: str = "") -> list[str]:

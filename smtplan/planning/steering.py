@@ -22,6 +22,7 @@ from smtplan.solver.budget import Deadline
 _RESTARTS = 3
 _PASSES = 4
 _SETBACKS = 12  # on the way to one literal of the agenda
+_VISITS = 2  # to one state; a step that leads there yet again is going round in circles
 _FORESIGHT = 8  # how many of the aims in hand a step tries not to harm
 _WORK = 500  # ways looked at, for each object and each literal of the agenda
 
@@ -116,6 +117,8 @@ class _Steering:
                 return True
             if not self.walk.take(aim.way.step) or not self.walk.holds(aim.literal):
                 return False
+            if self.walk.visits > _VISITS:
+                self._banned.add(aim.way.step)
         del self._aims[aim.literal]
         return True
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import reduce
+from operator import xor
 
 from smtplan.encodings.propagation import Literal
 from smtplan.pddl.diagnostics import InputError
@@ -18,6 +21,8 @@ class Walk:
     def __init__(self, start: State) -> None:
         self.task, self.facts, self._values = start.task, set(start.facts), start.values
         self._trail: list[tuple[Step, set[Fact], Mapping[Fact, Fraction]]] = []  # what flipped; old values
+        self._hashes = [0]  # of each state on the way
+        self._visits = Counter(self._hashes)
         self._ever_true = set(start.facts)
         self.index = FactIndex(sorted(start.facts))  # of all facts that were ever true
 
@@ -28,6 +33,11 @@ class Walk:
     def state(self) -> State:
         """Good until the next step."""
         return State(self.task, self.facts, self._values)
+
+    @property
+    def visits(self) -> int:
+        """How often it has been in a state with the present facts."""
+        return self._visits[self._hashes[-1]]
 
     def holds(self, literal: Literal) -> bool:
         return (literal[0] in self.facts) == literal[1]
@@ -40,6 +50,8 @@ class Walk:
         flipped = (added - self.facts) | (deleted & self.facts)
         self._trail.append((step, flipped, self._values))
         self.facts ^= flipped
+        self._hashes.append(reduce(xor, map(hash, flipped), self._hashes[-1]))
+        self._visits[self._hashes[-1]] += 1
         if values:
             self._values = {**self._values, **values}
         for fact in sorted(added - self._ever_true):
@@ -51,6 +63,7 @@ class Walk:
         while len(self._trail) > length:
             _, flipped, self._values = self._trail.pop()
             self.facts ^= flipped
+            self._visits[self._hashes.pop()] -= 1
 
     def plan(self) -> list[Step]:
         """The steps taken, without detours that came back to an earlier state."""
@@ -58,10 +71,7 @@ class Walk:
         if domain.functions.keys() - domain.static_functions - {TOTAL_COST[0]}:
             return [step for step, _, _ in self._trail]
         steps: dict[int, Step | None] = {0: None}  # by a hash of the state that each leads to
-        state = 0
-        for step, flipped, _ in self._trail:
-            for fact in flipped:
-                state ^= hash(fact)
+        for (step, _, _), state in zip(self._trail, self._hashes[1:], strict=True):
             while state in steps and next(reversed(steps)) != state:
                 steps.popitem()
             steps.setdefault(state, step)

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from smtplan.encodings.propagation import Literal, as_literal
+from smtplan.encodings.timed import TimedTask
 from smtplan.pddl.formulas import And, Condition, Or
 from smtplan.pddl.interpreter import State, replay, trace
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step, malformation
 from smtplan.pddl.temporal import first_breach
-from smtplan.solver.budget import Deadline
+from smtplan.planning.walk import Walk
+from smtplan.solver.budget import Deadline, Undecided
+
+_NEVER = Deadline(None)
 
 
 class Reached(NamedTuple):
@@ -27,20 +32,38 @@ class Reached(NamedTuple):
         task = self.state.task
         if any(malformation(task, step) for step in steps):
             return None
-        for taken, state in enumerate(replay(self.state, steps)):
+        for taken, state in enumerate(replay(timed(self.state, deadline), steps)):
             deadline.check()
             if taken == len(steps):
                 return Reached(State(task, frozenset(state.facts), state.values), (*self.plan, *steps))
         return None
 
-    def solves(self) -> bool:
+    def direct(self, deadline: Deadline) -> Reached:
+        """The same state, by this plan without its loops, if there is time and nothing depends on them."""
+        task = self.state.task
+        with suppress(Undecided):
+            walk = Walk(timed(State.initial(task), deadline))
+            for step in self.plan:
+                deadline.check()
+                walk.take(step)
+            shorter = Reached.start(task).then(walk.plan(), deadline)
+            if shorter and shorter.state == self.state and shorter.solves(deadline):
+                return shorter
+        return self
+
+    def solves(self, deadline: Deadline = _NEVER) -> bool:
         """Whether the plan meets the task's goal and obeys its constraints."""
         task = self.state.task
-        if not self.state.holds(task.problem.goal):
+        if not timed(self.state, deadline).holds(task.problem.goal):
             return False
         return not task.rules or not first_breach(
-            task.rules, trace(State.initial(task), self.plan), self.plan
+            task.rules, trace(timed(State.initial(task), deadline), self.plan), self.plan
         )
+
+
+def timed(state: State, deadline: Deadline) -> State:
+    """The same state, in which a quantifier raises `Undecided` once the time is up."""
+    return State(TimedTask(state.task, deadline), state.facts, state.values)
 
 
 def reasons(state: State, condition: Condition, holds: bool) -> Iterator[Literal]:

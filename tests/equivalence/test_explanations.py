@@ -8,6 +8,7 @@ from smtplan import equivalent
 from smtplan.equivalence import closing, deciding
 from smtplan.oracles import enumeration
 from smtplan.oracles.answer import Answer
+from smtplan.pddl.interpreter import State, trace
 from tests.equivalence.agreement import check_witness
 from tests.equivalence.problems import ARGUMENTS, BLOCKS, LAMPS, ROADS, blocks, problem
 from tests.examples import BW_RAND_6, DOMAIN, RENAMED
@@ -146,3 +147,23 @@ def test_a_cross_check_that_disagrees_is_a_fault(command, monkeypatch):
     status, out, _ = command("equiv", DOMAIN, BW_RAND_6, RENAMED, "--cross-check")
     assert status == 4
     assert "enumeration DISAGREES" in out
+
+
+def test_a_witness_plan_has_no_loop():
+    a, b = blocks("ab c", "(on a b)"), blocks("ab c", "(on a b) (on b c)")
+    result = equivalent(BLOCKS, a, b)
+    check_witness(result)
+    states = trace(State.initial(result._a), result.witness.plan)
+    assert len(set(states)) == len(states)
+
+
+def test_a_moved_goal_is_witnessed_from_the_start_of_a():
+    result = equivalent(BLOCKS, blocks("ab c", "(on a b)"), blocks("a b c", "(on b a)"), only="goal")
+    assert result.witness.problem == "b"
+    assert result.feedback().endswith("It is A's initial state.")
+
+
+def test_a_weaker_goal_is_named_where_only_a_search_shows_it():
+    # Two lamps that are lit leave the third dark.
+    a, b = problem("a b c", "", "(lit a) (lit b)"), problem("a b c", "", "(not (lit c))")
+    assert equivalent(LAMPS, a, b, same_names=True).weaker == "b"

@@ -62,6 +62,24 @@ CARRYING = """(define (domain case) (:requirements :adl) (:predicates (at ?x ?l)
                  (forall (?x) (when (in ?x) (and (at ?x ?l) (not (at ?x ?m)))))))
   (:action take-out :parameters (?x) :precondition (in ?x) :effect (not (in ?x)))
   (:action put-in :parameters (?x ?l) :precondition (and (at ?x ?l) (case-at ?l)) :effect (in ?x)))"""
+# The nearest way to free the crane is to put the crate back.
+CRANE = """(define (domain crane)
+  (:predicates (on ?x ?y) (clear ?x) (idle) (lifting ?x) (at ?t ?l) (road ?l ?m) (dock ?l))
+  (:action lift :parameters (?x ?y) :precondition (and (idle) (on ?x ?y) (clear ?x))
+    :effect (and (lifting ?x) (clear ?y) (not (idle)) (not (on ?x ?y)) (not (clear ?x))))
+  (:action drop :parameters (?x ?y) :precondition (and (lifting ?x) (clear ?y))
+    :effect (and (idle) (on ?x ?y) (clear ?x) (not (lifting ?x)) (not (clear ?y))))
+  (:action load :parameters (?x ?t ?l) :precondition (and (lifting ?x) (at ?t ?l) (dock ?l))
+    :effect (and (idle) (not (lifting ?x))))
+  (:action drive :parameters (?t ?l ?m) :precondition (and (at ?t ?l) (road ?l ?m))
+    :effect (and (at ?t ?m) (not (at ?t ?l)))))"""
+# Each meal uses up a loaf, and there is no way back to the bakery.
+PICNIC = """(define (domain picnic) (:predicates (away) (loaf ?x) (packed ?x) (hungry ?x) (fed ?x))
+  (:action pack :parameters (?x) :precondition (and (loaf ?x) (not (away)))
+    :effect (and (packed ?x) (not (loaf ?x))))
+  (:action leave :effect (away))
+  (:action eat :parameters (?x ?y) :precondition (and (away) (hungry ?x) (packed ?y))
+    :effect (and (fed ?x) (not (hungry ?x)) (not (packed ?y)))))"""
 
 
 @pytest.mark.parametrize(
@@ -69,6 +87,14 @@ CARRYING = """(define (domain case) (:requirements :adl) (:predicates (at ?x ?l)
     [
         (BLOCKS, blocks("abcdefgh", "(on a h) (on h b) (on c d) (holding e)")),
         (CARRYING, problem("x y k l m", "(at x k) (at y k) (case-at k)", "(at x l) (at y m) (case-at k)")),
+        (
+            CRANE,
+            problem(
+                "a b c p truck yard dock",
+                "(on c b) (on b a) (on a p) (clear c) (idle) (at truck yard) (road yard dock) (dock dock)",
+                "(clear p)",
+            ),
+        ),
         (
             FLOOR,
             problem(
@@ -82,6 +108,15 @@ CARRYING = """(define (domain case) (:requirements :adl) (:predicates (at ?x ?l)
 def test_steering_finds_these_plans_without_grounding(domain, text, monkeypatch):
     monkeypatch.setattr(goal_states, "GroundTask", None)
     assert validate(domain, text, some_plan(read_task(domain, text), NEVER)).valid
+
+
+def test_an_unrolling_finds_a_plan_among_many_dead_ends(monkeypatch):
+    monkeypatch.setattr(goal_states.GoalStates, "_forward", lambda *_: None)
+    monkeypatch.setattr(goal_states, "downward_plan", None)
+    names = "abcdefgh"
+    start = " ".join(f"(loaf {name}) (hungry {name})" for name in names)
+    text = problem(" ".join(names), start, " ".join(f"(fed {name})" for name in names))
+    assert validate(PICNIC, text, some_plan(read_task(PICNIC, text), NEVER)).valid
 
 
 def test_no_plan_is_proved():
