@@ -13,7 +13,7 @@ from smtplan.equivalence.starts import with_goal_of
 from smtplan.pddl.model import Task
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_task, require_certain_start
 from smtplan.solver.budget import Deadline, Undecided
-from smtplan.solver.certificate import Folder
+from smtplan.solver.certificate import Folder, not_written
 
 # A verdict that comes at the last moment still gets its explanation, and no explanation takes long.
 _GRACE, _MOST_EXPLAINING = 0.3, 2.0
@@ -48,7 +48,10 @@ def equivalent(
     if certificate is not None and finding is not None:
         from smtplan.equivalence.certificate import certify
 
-        certify(certificate, tasks, comparison, finding)
+        try:
+            certify(certificate, tasks, comparison, finding)
+        except Undecided as stop:
+            result = replace(result, warnings=(*result.warnings, not_written(certificate, stop)))
     if cross_check:
         from smtplan.equivalence.cross_check import opinions
 

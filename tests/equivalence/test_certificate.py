@@ -5,9 +5,10 @@ import json
 import pytest
 
 from smtplan import equivalent, recheck
-from smtplan.equivalence import deciding
+from smtplan.equivalence import certificate, deciding
 from smtplan.equivalence.certificate import statement
 from smtplan.equivalence.result import Question
+from smtplan.solver.budget import Undecided
 from smtplan.solver.certificate import read_certificate, write_certificate
 from tests.equivalence.problems import ARGUMENTS
 from tests.examples import ROOT
@@ -91,6 +92,16 @@ def test_a_statement_that_says_something_else_is_rejected(tmp_path):
     claim = {**stored.claim, "statement": statement(Question(), True)}
     write_certificate(tmp_path, "equiv", inputs, claim, lambda *_: [])
     assert recheck(tmp_path).accepted is False
+
+
+def test_a_certificate_beyond_the_limits_leaves_the_verdict(tmp_path, monkeypatch):
+    def too_large(*_):
+        raise Undecided("too-large", "the formula is too large")
+
+    monkeypatch.setattr(certificate, "remaining", too_large)
+    result = equivalent(*ARGUMENTS["count"][:3], certificate=tmp_path / "proof")
+    assert (result.equivalent, result.warnings[-1].code) == (False, "no-certificate")
+    assert not (tmp_path / "proof").exists()
 
 
 def test_an_unknown_gets_no_certificate(tmp_path):
