@@ -57,24 +57,40 @@ def _rules(task: Task) -> And:
     return And(tuple([rule.formula for rule in task.rules]))
 
 
-def normal(condition: Condition, names: Mapping[str, str] = UNBOUND, depth: int = 0) -> Condition:
+def normal(condition: Condition, names: Mapping[str, str] = UNBOUND) -> Condition:
     """The condition with objects renamed, and rid of order, repetition and the names of its variables."""
+    return substitute(condition, names) if isinstance(condition, Atom) else _keyed(condition, names, 0)[1]
+
+
+def _keyed(condition: Condition, names: Mapping[str, str], depth: int) -> tuple[str, Condition]:
+    """The normal form, after a text that identifies it. To write each part anew would take quadratic time."""
     match condition:
         case Junction():
             operands = conjuncts(condition) if isinstance(condition, And) else condition.operands
-            distinct = sorted({normal(operand, names, depth) for operand in operands}, key=write)
-            return distinct[0] if len(distinct) == 1 else type(condition)(tuple(distinct))
+            parts = sorted(dict([_keyed(operand, names, depth) for operand in operands]).items())
+            if len(parts) == 1:
+                return parts[0]
+            return _joined(type(condition).__name__, parts), type(condition)(tuple(p for _, p in parts))
         case Quantified(variables, body):
             fresh = tuple(replace(v, name=f"?{depth + i}") for i, v in enumerate(variables))
             inner = {**names, **{old.name: new.name for old, new in zip(variables, fresh, strict=True)}}
-            return type(condition)(fresh, normal(body, inner, depth + len(fresh)))
+            part = _keyed(body, inner, depth + len(fresh))
+            return _joined(f"{type(condition).__name__} {fresh}", [part]), type(condition)(fresh, part[1])
         case Not(operand):
-            return Not(normal(operand, names, depth))
+            part = _keyed(operand, names, depth)
+            return _joined("Not", [part]), Not(part[1])
         case Imply(premise, conclusion):
-            return Imply(normal(premise, names, depth), normal(conclusion, names, depth))
-        case Temporal(_, operands):
-            return replace(condition, operands=tuple([normal(part, names, depth) for part in operands]))
-    return substitute(condition, names)
+            parts = [_keyed(premise, names, depth), _keyed(conclusion, names, depth)]
+            return _joined("Imply", parts), Imply(parts[0][1], parts[1][1])
+        case Temporal(operator, operands):
+            parts = [_keyed(operand, names, depth) for operand in operands]
+            whole = replace(condition, operands=tuple(p for _, p in parts))
+            return _joined(f"Temporal {operator} {condition.times}", parts), whole
+    return repr(leaf := substitute(condition, names)), leaf
+
+
+def _joined(head: str, parts: Sequence[tuple[str, Condition]]) -> str:
+    return f"({head} {' '.join(key for key, _ in parts)})"
 
 
 def with_conditions(structure: Structure, tag: str, conditions: Iterable[Condition]) -> Structure:
