@@ -226,12 +226,10 @@ class GoalStates:
         return [each for each in literals(self.expanded) if each[0][0] not in self.task.domain.derived]
 
     def _proved(self, conclusion: Condition, proof: Proof, known: Propagation | None) -> bool:
-        lines = counterexample_script(self.task, self.goal, conclusion, known, self.deadline).splitlines()
-        with session() as solver:
-            for first in range(0, len(lines), _LINES_AT_ONCE):
-                self.deadline.check()
-                solver.run("".join(lines[first : first + _LINES_AT_ONCE]))
-            if solver.satisfiable(self.deadline):
+        stated = set(conjuncts(self.goal))
+        if unstated := tuple([part for part in conjuncts(conclusion) if part not in stated]):
+            script = counterexample_script(self.task, self.goal, And(unstated), known, self.deadline)
+            if _satisfiable(script, self.deadline):
                 return False
         self.proofs[conclusion] = proof
         return True
@@ -313,6 +311,15 @@ class GoalStates:
             return False
         self.add(reached)
         return True
+
+
+def _satisfiable(script: str, deadline: Deadline) -> bool:
+    lines = script.splitlines()
+    with session() as solver:
+        for first in range(0, len(lines), _LINES_AT_ONCE):
+            deadline.check()
+            solver.run("".join(lines[first : first + _LINES_AT_ONCE]))
+        return solver.satisfiable(deadline)
 
 
 def counterexamples(task: Task, conclusion: Condition) -> Task:
