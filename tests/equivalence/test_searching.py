@@ -1,0 +1,58 @@
+"""A search for a counterexample proves a conclusion only if it has seen every state."""
+
+import pytest
+
+from smtplan.equivalence import goal_states
+from smtplan.equivalence.goal_states import Effort, GoalStates
+from smtplan.pddl.reader import read_condition, read_task
+from smtplan.pddl.steps import Step
+from smtplan.solver.budget import Deadline
+from tests.equivalence.problems import BLOCKS, DIALS, LAMPS, blocks, problem
+
+NEVER = Deadline(None)
+THREE_LIT = problem("a b c d", "", "(lit a) (lit b) (lit c)")
+
+
+@pytest.fixture(autouse=True)
+def no_steering(monkeypatch):
+    monkeypatch.setattr(goal_states, "steer_to", lambda *_: None)
+
+
+def probe(domain, text, conclusion, effort):
+    task = read_task(domain, text)
+    side = GoalStates(task, NEVER)
+    side.work(effort, NEVER)
+    return side.probe(read_condition(task, conclusion))
+
+
+@pytest.mark.parametrize(("conclusion", "holds"), [("(lit d)", True), ("(not (lit d))", False)])
+@pytest.mark.parametrize("outside_plan", [None, [], [Step("flip", ("a", "a"))]])
+def test_a_search_that_is_cut_short_proves_nothing_and_nor_does_a_failed_planner(
+    monkeypatch, conclusion, holds, outside_plan
+):
+    monkeypatch.setattr(goal_states, "_BRIEF_SEARCH", -1)
+    monkeypatch.setattr(goal_states, "downward_plan", lambda *_: outside_plan)
+    assert probe(LAMPS, THREE_LIT, conclusion, Effort.GROUND) is None
+    assert probe(LAMPS, THREE_LIT, conclusion, Effort.THOROUGH) is holds
+
+
+def test_finding_no_state_where_a_comparison_is_false_does_not_make_it_true():
+    undefined = problem("a b", "(= (level a) 0) (= (total-cost) 0)", "")
+    assert probe(DIALS, undefined, "(< (level b) 1)", Effort.GROUND) is not True
+
+
+def test_what_only_the_constraints_bring_about_is_not_proved_of_the_goal():
+    constrained = blocks("a b", "", "(:constraints (always (on-table a)))")
+    assert probe(BLOCKS, constrained, "(on-table a)", Effort.GROUND) is None
+
+
+@pytest.mark.parametrize(("lamps", "solves"), [("ab", True), ("ac", False), ("aa", False)])
+def test_a_borrowed_plan_counts_only_if_it_reaches_the_goal(lamps, solves):
+    side = GoalStates(read_task(LAMPS, problem("a b c", "", "(lit a) (lit b)")), NEVER)
+    side.borrow([Step("flip", tuple(lamps))])
+    assert bool(side.reached) is solves
+
+
+def test_a_counterexample_whose_plan_fails_its_replay_is_not_taken_for_a_proof(monkeypatch):
+    monkeypatch.setattr(goal_states.Greedy, "plan_to", lambda *_: [])
+    assert probe(LAMPS, THREE_LIT, "(not (lit d))", Effort.GROUND) is not True
