@@ -34,8 +34,13 @@ class _Round:
         self._lent = False
 
     def run(self) -> Finding | None:
+        # Where the goals ask more than facts, the difference is likelier to lie there, and time is short.
+        hurried = self._effort > Effort.LIFTED and any(side.remainder() for side in self._sides)
+        return (hurried and self._narrowing(fully=False)) or self._narrowing(fully=True)
+
+    def _narrowing(self, fully: bool) -> Finding | None:
         while not (finding := self._solvability() or self._agreement() or self._separation()):
-            if not (self._lend() or any(side.narrow(predicates) for side, predicates in self._doubts())):
+            if not (self._lend() or any(side.narrow(predicates) for side, predicates in self._doubts(fully))):
                 return self._by_counterexamples()
         return finding
 
@@ -116,15 +121,15 @@ class _Round:
         borrower.borrow([Step(step.action, map(image, step.args)) for step in lender.reached[0].plan])
         return True
 
-    def _doubts(self) -> Iterator[tuple[GoalStates, Collection[str]]]:
+    def _doubts(self, fully: bool) -> Iterator[tuple[GoalStates, Collection[str]]]:
         """Where to narrow next. Where one problem has fewer certain facts, a count may settle it."""
         counts = [Counter([fact[0] for fact in side.certain()]) for side in self._sides]
         stated = {fact[0] for side in self._sides for fact, value in literals(side.expanded) if value}
         shortfalls = [(name, number) for number in (0, 1) for name in counts[1 - number] - counts[number]]
         shortfalls.sort(key=lambda each: (each[0] not in stated, -counts[each[1]][each[0]], each))
         yield from ((self._sides[number], {name}) for name, number in shortfalls)
-        if self._effort > Effort.LIFTED and any(side.remainder() for side in self._sides):
-            return  # the difference is likelier to lie in those parts of the goals, and time is short
+        if not fully:
+            return
         yield from ((self._b, stated), (self._a, stated))
         if self._pair.question.placeholder:
             yield from ((side, side.task.domain.predicates) for side in (self._b, self._a))

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from smtplan import InputError, UnknownVerdict, equivalent
+from smtplan.equivalence import deciding
 from tests.equivalence.agreement import check_seed, check_witness
 from tests.equivalence.problems import ARGUMENTS, BLOCKS, DIALS, FLOOR, ROADS, blocks, problem, tower
 
@@ -179,3 +180,16 @@ def test_threads_agree_and_results_pickle():
 def test_random_pairs_agree_with_enumeration(seed, tmp_path):
     outcomes = check_seed(seed, tmp_path)
     assert sum(times for (answer, _), times in outcomes.items() if answer is not None) >= 4
+
+
+def test_a_fact_that_a_negation_forces_tells_the_goals_apart_without_a_list_of_states(monkeypatch):
+    # Swapping the cars makes the negation idle, so the goals entail each other under that second mapping.
+    monkeypatch.setattr(deciding, "_by_listing", lambda *_: None)
+    domain = """(define (domain cars) (:types car place)
+      (:predicates (road ?x ?y - place) (at ?c - car ?x - place))
+      (:action drive :parameters (?c - car ?x ?y - place) :precondition (and (at ?c ?x) (road ?x ?y))
+        :effect (and (at ?c ?y) (not (at ?c ?x)))))"""
+    objects = "c d - car p q r s t - place"
+    init = "(at c p) (at d r) (road p q) (road q p) (road r s) (road s r) (road s t) (road t s)"
+    a, b = problem(objects, init, ""), problem(objects, init, "(not (at c p))")
+    assert verdict(domain, a, b, placeholder=True) is False
