@@ -16,7 +16,7 @@ from smtplan.cli.options import (
     json_option,
     timeout_option,
 )
-from smtplan.cli.output import Status, report
+from smtplan.cli.output import Status, report_with_page
 
 
 @click.command("equiv")
@@ -39,4 +39,4 @@ def command(html: Path | None, **arguments: Any) -> Status:
     """
     from smtplan.equivalence import equivalent
 
-    return report(equivalent(**arguments), html)
+    return report_with_page(equivalent(**arguments), html)

@@ -7,11 +7,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from smtplan.pddl.diagnostics import Diagnostic
 from smtplan.results import Result
+
+if TYPE_CHECKING:
+    from smtplan.equivalence.result import Equivalence
+    from smtplan.validation.result import Validation
 
 JSON_REQUESTED = "smtplan.json"
 
@@ -56,7 +61,7 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
         tell(str(diagnostic), "red" if diagnostic.level == "error" else "yellow")
 
 
-def report(result: Result, html: Path | None = None) -> Status:
+def report(result: Result) -> Status:
     """Show a result as text, or as JSON under `--json`, and give the exit status."""
     if wants_json(click.get_current_context()):
         write_json(result.to_dict())
@@ -70,11 +75,17 @@ def report(result: Result, html: Path | None = None) -> Status:
             stance = {True: "agrees", False: "DISAGREES", None: "neither confirms nor denies"}[opinion.agrees]
             detail = f": {opinion.detail}" if opinion.detail else ""
             say(f"Cross-check: {opinion.oracle} {stance}{detail}", _COLOURS[opinion.agrees])
-    if html is not None:
-        from smtplan.report import page
-
-        html.write_text(page(result), encoding="utf-8")
     if any(opinion.agrees is False for opinion in result.cross_check):
         tell("error: a cross-check disagrees. One of the two is wrong; please report this input.")
         return Status.FAULT
     return {True: Status.YES, False: Status.NO, None: Status.UNKNOWN}[result.verdict]
+
+
+def report_with_page(result: Validation | Equivalence, html: Path | None) -> Status:
+    """The verdict is shown first, so that it is not lost if the page cannot be written."""
+    status = report(result)
+    if html is not None:
+        from smtplan.report import page
+
+        html.write_text(page(result), encoding="utf-8")
+    return status

@@ -17,7 +17,7 @@ from smtplan.cli.options import (
     strict_option,
     timeout_option,
 )
-from smtplan.cli.output import Status, report
+from smtplan.cli.output import Status, report_with_page
 from smtplan.validation import validate
 
 
@@ -39,4 +39,4 @@ def command(spec: tuple[str, ...], spec_file: tuple[str, ...], html: Path | None
 
     PLAN may be a model's whole reply. DOMAIN may name a bundled domain, and `-` is standard input.
     """
-    return report(validate(spec=as_spec(spec, spec_file), **options), html)
+    return report_with_page(validate(spec=as_spec(spec, spec_file), **options), html)

@@ -51,7 +51,8 @@ def validate(
     deadline = Deadline(timeout)
     result = verdict_on(task, plan_for(task, plan, strict), rules, deadline)
     if result.valid and (relies_on or task.problem.uncertain):
-        result = _with_literals(result, rules, deadline)
+        # Under recursive axioms this can be far harder than the verdict, which it must not hold up unasked.
+        result = _with_literals(result, rules, deadline if relies_on else deadline.sooner(2))
     if dead_end and result.valid is False:
         from smtplan.planning.dead_ends import find_dead_end
 
