@@ -21,6 +21,7 @@ class Session:
 
     def __init__(self) -> None:
         self._context = Context()
+        self._limits: tuple[int, int] | None = None
         self.sent = 0
         self.run("(set-option :produce-unsat-assumptions true)")
         self._limit()
@@ -59,9 +60,13 @@ class Session:
         return {"sat": True, "unsat": False}.get(answer.strip())
 
     def _limit(self, milliseconds: int = _LARGEST_LIMIT, effort: int = 0) -> None:
+        if (milliseconds, effort) == self._limits:
+            return
+        self._limits = None  # should this be interrupted
         self._context.set_timeout(milliseconds)
         # Unlike :rlimit, this option stays within the context. 0 is no limit.
         self._context.evaluate(f"(set-option :reproducible-resource-limit {effort})")
+        self._limits = milliseconds, effort
 
     def _given_up(self, deadline: Deadline) -> BaseException:
         return given_up(self.run("(get-info :reason-unknown)"), deadline)
