@@ -157,7 +157,8 @@ def measure_long_plan(tool: str, length: int) -> None:
 def compare_on_long_plans(longest: int) -> None:
     table = []
     lengths = [length for length in (1_000, 10_000, 100_000, 999_000) if length <= longest]
-    runs = [(tool, length) for tool in ("smtplan", "smtplan with a rule") for length in lengths]
+    runs = [("smtplan", length) for length in lengths]
+    runs += [("smtplan with a rule", length) for length in lengths if length <= 100_000]
     for tool, length in [*runs, ("unified-planning", min(lengths[-1], 100_000))]:
         done = run_process([sys.executable, __file__, "--long", tool, str(length)])
         valid, seconds = json.loads(done.output)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from smtplan.encodings.derived import DerivedFrame
 from smtplan.encodings.rules import RuleEncoder
 from smtplan.encodings.translator import UNDEFINED, Frame, Number, Transition, Translator, View
 from smtplan.pddl.formulas import Fact, atom_of
 from smtplan.pddl.interpreter import State, replay
-from smtplan.pddl.model import TOTAL_TIME, Choice, Rule, Strips, Task
+from smtplan.pddl.model import TOTAL_TIME, Choice, Problem, Rule, Strips, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.temporal import Now, Took, ground
 from smtplan.solver.smtlib import (
@@ -92,8 +93,21 @@ class PlanSlice:
             needs.append(self.at(len(self.steps)).condition(self.task.problem.goal))
         return conjunction(needs)
 
-    def cost(self) -> Number:
-        metric, length = self.task.problem.metric, Number(real(len(self.steps)))
+    def remaining_problem(self, values_of: Callable[[Sequence[Term]], list[Any]]) -> Problem:
+        """The problem that starts where this run ends in a model."""
+        facts, values = set(self.task.problem.init), dict(self.task.values)
+        for fact, truth in zip(self._facts, values_of([*self._facts.values()]), strict=True):
+            (facts.add if truth == TRUE else facts.discard)(fact)
+        for fluent, number in self._numbers.items():
+            value, defined = values_of(number)
+            if defined == TRUE:
+                exact = as_number(value)
+                assert exact is not None, "only rationals occur"
+                values[fluent] = exact
+        return replace(self.task.problem, init=frozenset(facts), values=values)
+
+    def cost(self, steps: int) -> Number:
+        metric, length = self.task.problem.metric, Number(real(steps))
         if metric is None:
             return length
         self._numbers.setdefault(

@@ -3,11 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, count
 
 from smtplan.encodings.derived import Script
 from smtplan.pddl.temporal import Formula, Join, Next, Now, Skip, Took, Until, Window
-from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, if_then_else, negation
+from smtplan.solver.smtlib import (
+    FALSE,
+    TRUE,
+    Term,
+    conjunction,
+    disjunction,
+    equality,
+    if_then_else,
+    negation,
+)
+
+# Z3 slows down badly on very deep terms, so now and then a variable cuts a chain of definitions.
+_LONGEST_CHAIN = 200
 
 
 class RuleEncoder:
@@ -26,6 +38,7 @@ class RuleEncoder:
         open_end: bool = False,
     ) -> None:
         self._script, self._reached, self._leaf, self._open_end = script, reached, leaf, open_end
+        self._names = count(1)
         self._columns: dict[Formula, list[Term]] = {}
 
     def holds(self, formula: Formula) -> Term:
@@ -93,7 +106,13 @@ class RuleEncoder:
         return TRUE if default or self._open_end else FALSE
 
     def _name(self, term: Term) -> Term:
-        return self._script.define("Bool", term) if term[0] == "(" else term
+        if term[0] != "(":
+            return term
+        if next(self._names) % _LONGEST_CHAIN:
+            return self._script.define("Bool", term)
+        variable = self._script.declare("Bool")
+        self._script.require(equality(variable, term))
+        return variable
 
 
 def _join(every: bool, terms: Iterable[Term]) -> Term:

@@ -18,6 +18,8 @@ from smtplan.solver.budget import Deadline
 from smtplan.solver.session import Session, session
 from smtplan.solver.smtlib import TRUE, Term, as_number, conjunction, equality, negation, real
 
+_STRETCH = 2000  # steps in one query: on very deep terms Z3 needs more than linear time and memory
+
 
 class Judgement(NamedTuple):
     failing_start: State | None
@@ -34,19 +36,43 @@ def judge(
             # The interpreter enforces the limit on numbers, and spares Z3 the steps never reached.
             reached = sum(1 for _ in replay(State.initial(task), steps))
             steps, finished = steps[:reached], finished and reached > len(steps)
+        if len(steps) > _STRETCH and not rules:
+            return _judge_in_stretches(task, steps, finished, deadline)
+    return _judge_whole(task, steps, rules, finished, deadline, len(steps))
+
+
+def _judge_in_stretches(task: Task, steps: Sequence[Step], finished: bool, deadline: Deadline) -> Judgement:
+    """Each stretch starts from the state that Z3 found at the end of the one before."""
+    failed = Judgement(State.initial(task))
+    *earlier, last = range(0, len(steps), _STRETCH)
+    for first in earlier:
+        run = PlanSlice(task, steps[first : first + _STRETCH])
+        succeeds = run.succeeds((), finished=False)
+        with session(f"{run.script}(assert {succeeds})") as z3:
+            if not z3.satisfiable(deadline):
+                return failed
+            task = Task(task.domain, run.remaining_problem(z3.values))
+    judgement = _judge_whole(task, steps[last:], (), finished, deadline, len(steps))
+    return failed if judgement.failing_start else judgement
+
+
+def _judge_whole(
+    task: Task, steps: Sequence[Step], rules: Sequence[Rule], finished: bool, deadline: Deadline, length: int
+) -> Judgement:
+    """`length` counts the steps of earlier stretches too."""
     run = PlanSlice(task, steps, history=bool(rules))
     succeeds = run.succeeds(rules, finished=finished)
-    cost = run.cost() if finished and task.problem.metric else None
+    cost = run.cost(length) if finished and task.problem.metric else None
     with session(f"{run.script}(assert {negation(succeeds)})") as z3:
         if z3.satisfiable(deadline):
             return Judgement(_start(z3, run))
     if cost is None and not task.problem.uncertain:
-        return Judgement(None, Fraction(len(steps)))
+        return Judgement(None, Fraction(length))
     with session(run.script) as z3:
         if not z3.satisfiable(deadline):
             file = task.problem.source.name if task.problem.source else ""
             raise InputError.of("problem", "contradictory-init", "`:init` allows no state at all", file=file)
-        return Judgement(None, Fraction(len(steps)) if cost is None else _only_value(z3, *cost, deadline))
+        return Judgement(None, Fraction(length) if cost is None else _only_value(z3, *cost, deadline))
 
 
 def _start(z3: Session, run: PlanSlice) -> State:

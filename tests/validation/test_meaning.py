@@ -74,7 +74,9 @@ def test_steps_that_cannot_be_taken(precondition, effect, said):
         ("(:metric minimize (missing))", None),
     ],
 )
-def test_cost(metric, cost):
+@pytest.mark.parametrize("stretch", [1000, 2])
+def test_cost(metric, cost, stretch, monkeypatch):
+    monkeypatch.setattr("smtplan.validation.judge._STRETCH", stretch)
     result = run(effect="(increase (total-cost) 0.25)", metric=metric, steps=3)
     assert result.valid and result.cost == cost
 

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import replace
 from itertools import product
 
+import pytest
+
 import smtplan
 from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.pddl.formulas import atom_of
@@ -47,7 +49,9 @@ def without_goal(task):
     return with_problem(task, goal=read_condition(task, "(and)"))
 
 
-def test_verdict_step_and_cost_agree_with_the_interpreter():
+@pytest.mark.parametrize("stretch", [1000, 2])
+def test_verdict_step_and_cost_agree_with_the_interpreter(stretch, monkeypatch):
+    monkeypatch.setattr("smtplan.validation.judge._STRETCH", stretch)
     seen = Counter()
     for seed in range(250):
         rng = random.Random(seed)
