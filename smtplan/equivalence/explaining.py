@@ -27,6 +27,7 @@ from smtplan.solver.budget import Deadline, Undecided
 
 _MOST_DOUBTS = 5
 _WEAKENING_SECONDS = 0.25
+_MOST_OBJECTS_SEARCHED = 100  # beyond that, the time is gone before the formula is built
 _FEW_OBJECTS = 10  # with more, a search would cost more than it is worth to know which goal is weaker
 
 
@@ -157,6 +158,8 @@ def _weakening(comparison: Comparison, close: dict[str, str], deadline: Deadline
             continue
         if _entails(strong, goals_under(*comparison.tasks, close)[number]):
             return close
+        if len(close) > _MOST_OBJECTS_SEARCHED:
+            continue
         search = BijectionSearch(*comparison.starts, deadline)
         least = State(strong.task, strong.known.true.keys(), strong.task.values)
         for state in [each.state for each in strong.reached] or [least]:
