@@ -18,7 +18,9 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
     except ImportError:
-        raise _refusal(address, "missing-extra", "this needs Dask", "pip install 'smtplan[dask]'") from None
+        raise _refusal(
+            address, "missing-extra", "this needs Dask", "pip install 'dask[distributed]'"
+        ) from None
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -149,7 +149,7 @@ def _parquet_rows(stream: IO[bytes], required: Required) -> Iterator[Row]:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise _Unusable("missing-extra", "Parquet needs pyarrow", "pip install 'smtplan[parquet]'") from None
+        raise _Unusable("missing-extra", "Parquet needs pyarrow", "pip install pyarrow") from None
     if not stream.seekable():
         raise _Unusable("format", "Parquet cannot be read from a pipe", "name the file")
     try:

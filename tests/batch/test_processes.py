@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
@@ -109,11 +109,12 @@ def test_a_dask_worker_is_killed_in_the_middle_of_a_run(stalling, tmp_path):
             wait_until(lambda: len(cluster.scheduler.workers) == 2)
             with running("smtplan", *stalling, "--scheduler", cluster.scheduler_address) as process:
                 with held_up(tmp_path / "pipe"):
-                    victim, helper = wait_until(lambda: reader_of(tmp_path / "pipe", [first, second]))
+                    victim, child = wait_until(lambda: reader_of(tmp_path / "pipe", [first, second]))
+                    # The victim stays stuck on the pipe, and whoever tries the row again finds a file.
+                    (tmp_path / "pipe").unlink()
+                    (tmp_path / "pipe").write_text(PLANS[1])
                     victim.kill()
-                    wait_until(lambda: is_gone(helper))
-                with held_up(tmp_path / "pipe") as pipe:
-                    pipe.write(PLANS[1])
+                    wait_until(lambda: is_gone(child))
                 assert process.wait(PATIENCE) == 0
     assert_complete(tmp_path)
 
@@ -122,8 +123,9 @@ def reader_of(pipe, parents):
     """The parent whose child has the pipe open, and that child."""
     for parent in parents:
         for child in parent.children():
-            if any(os.path.realpath(fd) == str(pipe) for fd in os.scandir(f"/proc/{child.pid}/fd")):
-                return parent, child
+            with suppress(OSError):  # a file or a process may go while it is looked at
+                if any(os.path.realpath(fd) == str(pipe) for fd in os.scandir(f"/proc/{child.pid}/fd")):
+                    return parent, child
     return None
 
 
