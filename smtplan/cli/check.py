@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from smtplan.cli.options import as_domain, input_argument, json_option, timeout_option
-from smtplan.cli.output import Status, report, say, wants_json
+from smtplan.cli.output import COLOURS, STATUSES, Status, report, say, wants_json
 from smtplan.pddl.diagnostics import Diagnostic
 from smtplan.pddl.source import Text
 from smtplan.validation import check
@@ -23,10 +23,10 @@ def command(ctx: click.Context, domain: str, problem: Text | None, timeout: floa
     else:
         for diagnostic in result.diagnostics:
             _show(diagnostic)
-        say(result.summary(), "green" if result.ok else "red")
+        say(result.summary(), COLOURS[result.ok])
     if any(diagnostic.code == "unreadable-file" for diagnostic in result.diagnostics):
         return Status.UNUSABLE
-    return Status.YES if result.ok else Status.NO
+    return STATUSES[result.ok]
 
 
 def _show(diagnostic: Diagnostic) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 JSON_REQUESTED = "smtplan.json"
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_COLOURS = {True: "green", False: "red", None: "yellow"}
+COLOURS = {True: "green", False: "red", None: "yellow"}
 
 
 class Status(IntEnum):
@@ -30,6 +30,9 @@ class Status(IntEnum):
     UNUSABLE = 2
     UNKNOWN = 3
     FAULT = 4
+
+
+STATUSES = {True: Status.YES, False: Status.NO, None: Status.UNKNOWN}
 
 
 def harmless(text: str) -> str:
@@ -68,17 +71,17 @@ def report(result: Result) -> Status:
     else:
         show_diagnostics(result.warnings)
         headline, _, rest = result.feedback().partition("\n")
-        say(headline, _COLOURS[result.verdict])
+        say(headline, COLOURS[result.verdict])
         if rest:
             say(rest)
         for opinion in result.cross_check:
             stance = {True: "agrees", False: "DISAGREES", None: "neither confirms nor denies"}[opinion.agrees]
             detail = f": {opinion.detail}" if opinion.detail else ""
-            say(f"Cross-check: {opinion.oracle} {stance}{detail}", _COLOURS[opinion.agrees])
+            say(f"Cross-check: {opinion.oracle} {stance}{detail}", COLOURS[opinion.agrees])
     if any(opinion.agrees is False for opinion in result.cross_check):
         tell("error: a cross-check disagrees. One of the two is wrong; please report this input.")
         return Status.FAULT
-    return {True: Status.YES, False: Status.NO, None: Status.UNKNOWN}[result.verdict]
+    return STATUSES[result.verdict]
 
 
 def report_with_page(result: Validation | Equivalence, html: Path | None) -> Status:

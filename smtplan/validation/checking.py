@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from smtplan.pddl.diagnostics import Diagnostic, InputError, counted
@@ -20,11 +19,13 @@ class Check(Result):
 
     verdict_field = "ok"
 
-    ok: bool
+    ok: bool | None  # None if it stayed open whether an uncertain `:init` allows any state
     diagnostics: tuple[Diagnostic, ...]
 
     def summary(self) -> str:
         errors = len(self.diagnostics) - len(self.warnings)
+        if self.ok is None:
+            return f"No defect was found, but it is unknown whether `:init` allows any state ({self.reason})."
         if not self.diagnostics:
             return "No defects found."
         return f"Found {counted(errors, 'error')} and {counted(len(self.warnings), 'warning')}."
@@ -52,6 +53,8 @@ def check(domain: DomainInput, problem: ProblemInput | None = None, *, timeout: 
             found += _defects_of_start(task, Deadline(timeout))
     except InputError as error:
         found += error.diagnostics
+    except Undecided as stop:
+        return Check(ok=None, reason=stop.reason, diagnostics=found, warnings=found)
     warnings = tuple(diagnostic for diagnostic in found if diagnostic.level == "warning")
     ok = len(warnings) == len(found)
     return Check(ok=ok, reason="ok" if ok else "defects", diagnostics=found, warnings=warnings)
@@ -59,7 +62,6 @@ def check(domain: DomainInput, problem: ProblemInput | None = None, *, timeout: 
 
 def _defects_of_start(task: Task, deadline: Deadline) -> tuple[Diagnostic, ...]:
     if task.problem.uncertain:
-        with suppress(Undecided):
-            judge(task, (), (), False, deadline)  # raises if no start is allowed
+        judge(task, (), (), False, deadline)  # raises if no start is allowed
         return ()
     return broken_invariants(task, deadline)

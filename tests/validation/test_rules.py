@@ -139,3 +139,11 @@ def test_a_start_that_allows_no_state_is_an_input_error(init, plan):
     with pytest.raises(smtplan.InputError, match="allows no state"):
         smtplan.validate(BOMB, bomb(init), plan)
     assert not smtplan.check(BOMB, bomb(init))
+
+
+def test_check_does_not_pass_a_start_that_it_had_no_time_for(command, tmp_path):
+    problem = bomb("(in a) (in b) (oneof (in a) (in b))")
+    result = smtplan.check(BOMB, problem, timeout=0)
+    assert (result.ok, result.reason) == (None, "timeout")
+    (tmp_path / "domain.pddl").write_text(BOMB)
+    assert command("check", tmp_path / "domain.pddl", "-", "--timeout", 0, stdin=problem).status == 3
