@@ -61,7 +61,7 @@ class Draft:
 def problem_draft(setting: Setting, text: str) -> Draft:
     found = check(setting.domain, Source(clean(text), _DRAFT), timeout=setting.timeout)
     theirs = [d for d in found.diagnostics if d.level == "error" or d.file == _DRAFT]
-    if not found.ok:
+    if found.ok is False:
         return Draft(text=text, objections=_objections(theirs))
     written = write_problem(replace(read_problem(text, setting.domain), domain_name=setting.domain.name))
     problem = read_problem(written, setting.domain)
