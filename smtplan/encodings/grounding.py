@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from smtplan._lazy import once
 from smtplan.encodings.guards import ALWAYS, NEVER, Guard, GuardMaker
 from smtplan.encodings.joins import Row
 from smtplan.encodings.reachability import (
@@ -91,6 +92,10 @@ class GroundTask:
         builder = _Builder(self, found, deadline)
         self.operators = tuple(builder.operators())
         self.strata = tuple(tuple(builder.derivations(stratum)) for stratum in task.domain.strata)
+
+    @once
+    def operator_numbers(self) -> dict[Step, int]:
+        return {operator.step: number for number, operator in enumerate(self.operators)}
 
     def number(self, fact: Fact) -> int | bool:
         """The atom's number, or its value if it is constant."""

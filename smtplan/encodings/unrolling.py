@@ -50,7 +50,7 @@ class Unrolling:
         return self.at(self.system.goal, k)
 
     def taken(self, step: Step, k: int) -> Term:
-        number = self._numbers.get(step)
+        number = self.system.ground.operator_numbers.get(step)
         return FALSE if number is None or k == 0 else self.at(self.system.relation.taken[number], k - 1)
 
     def reached(self, k: int) -> Term:
@@ -110,10 +110,6 @@ class Unrolling:
             chosen = truths([self.at(relation.taken[number], k) for number in relation.order])
             plan += [operators[number].step for number, on in zip(relation.order, chosen, strict=True) if on]
         return plan
-
-    @once
-    def _numbers(self) -> dict[Step, int]:
-        return {step: number for number, step in enumerate(self.system.actions)}
 
     @once
     def _rules(self) -> list[temporal.Formula]:

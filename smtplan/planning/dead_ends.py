@@ -89,10 +89,9 @@ class _Prospects:
     def _under_rules(self, prefix: Sequence[Step], deadline: Deadline) -> Sequence[Step] | str:
         """Only a search can start from the middle of a rule."""
         space = StateSpace(self._ground, deadline, rules=self._rules.temporal)
-        numbers = {operator.step: number for number, operator in enumerate(self._ground.operators)}
         for step in prefix:
             deadline.check()
-            following = space.at(space.start).after(numbers[step])
+            following = space.at(space.start).after(self._ground.operator_numbers[step])
             assert following is not None
             space.start = following
         if space.start.pending == BROKEN:

@@ -35,8 +35,7 @@ class EditSearch:
 
     def __init__(self, space: StateSpace, plan: Sequence[Step], greed: float, deadline: Deadline) -> None:
         self._space, self._greed, self._deadline = space, greed, deadline
-        numbers = {operator.step: number for number, operator in enumerate(space.ground.operators)}
-        self._plan = [numbers.get(step) for step in plan]
+        self._plan = [space.ground.operator_numbers.get(step) for step in plan]
         self._last_use = {operator: place for place, operator in enumerate(self._plan)}
         self._planner = RelaxedPlanner(space, deadline) if greed else None
         self._ways: dict[_Place, _Way] = {}
