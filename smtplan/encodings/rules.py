@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, count
 
 from smtplan.encodings.derived import Script
-from smtplan.pddl.temporal import Formula, Join, Next, Now, Skip, Took, Until, Window
+from smtplan.pddl.temporal import Formula, Join, Leaf, Next, Now, Skip, Took, Until, Window, subformulas
 from smtplan.solver.smtlib import (
     FALSE,
     TRUE,
@@ -34,7 +34,7 @@ class RuleEncoder:
         self,
         script: Script,
         reached: Sequence[Term],
-        leaf: Callable[[Now | Took, int], Term],
+        leaf: Callable[[Leaf, int], Term],
         open_end: bool = False,
     ) -> None:
         self._script, self._reached, self._leaf, self._open_end = script, reached, leaf, open_end
@@ -42,12 +42,10 @@ class RuleEncoder:
         self._columns: dict[Formula, list[Term]] = {}
 
     def holds(self, formula: Formula) -> Term:
-        return self._column(formula)[0]
-
-    def _column(self, formula: Formula) -> list[Term]:
-        if formula not in self._columns:
-            self._columns[formula] = [self._name(term) for term in self._terms(formula)]
-        return self._columns[formula]
+        for part in subformulas([formula]):
+            if part not in self._columns:
+                self._columns[part] = [self._name(term) for term in self._terms(part)]
+        return self._columns[formula][0]
 
     def _terms(self, formula: Formula) -> list[Term]:
         states = range(len(self._reached))
@@ -55,7 +53,7 @@ class RuleEncoder:
             case Now() | Took():
                 return [self._leaf(formula, k) for k in states]
             case Join(every, parts):
-                columns = [self._column(part) for part in parts]
+                columns = [self._columns[part] for part in parts]
                 return [_join(every, [column[k] for column in columns]) for k in states]
             case Next(operand, weak):
                 return [*self._padded(operand, weak)[1:], self._beyond(weak)]
@@ -64,7 +62,7 @@ class RuleEncoder:
             case Window():
                 return self._window(formula)
             case Skip(operand, ahead):
-                pairs = list(zip(self._reached, self._column(operand), strict=True))
+                pairs = list(zip(self._reached, self._columns[operand], strict=True))
                 latest = list(accumulate(pairs[1:], self._latest, initial=pairs[0][1]))
                 beyond = TRUE if self._open_end else latest[-1]
                 return [latest[k + ahead] if k + ahead in states else beyond for k in states]
@@ -73,9 +71,9 @@ class RuleEncoder:
         return self._name(if_then_else(state[0], state[1], before))
 
     def _until(self, formula: Until) -> list[Term]:
-        release, left = formula.release, self._column(formula.left)
+        release, left = formula.release, self._columns[formula.left]
         terms = [self._beyond(release)]
-        for k, right in reversed(list(enumerate(self._column(formula.right)))):
+        for k, right in reversed(list(enumerate(self._columns[formula.right]))):
             here = _join(release, (right, _join(not release, (left[k], terms[-1]))))
             terms.append(self._name(self._if_reached(k, here, release)))
         return terms[:0:-1]
@@ -96,7 +94,7 @@ class RuleEncoder:
         return [_join(every, (to_end[k], from_start[k + width - 1])) for k in range(len(self._reached))]
 
     def _padded(self, formula: Formula, default: bool) -> list[Term]:
-        return [self._if_reached(k, term, default) for k, term in enumerate(self._column(formula))]
+        return [self._if_reached(k, term, default) for k, term in enumerate(self._columns[formula])]
 
     def _if_reached(self, k: int, term: Term, default: bool) -> Term:
         reached = self._reached[k]

@@ -30,6 +30,9 @@ class TimedState(State):
         super().__init__(task, state.facts, state.values)
         self._deadline = task.deadline
 
+    def tick(self) -> None:
+        self._deadline.check()
+
     def holds(self, condition: Condition, binding: Binding = UNBOUND) -> bool:
         self._deadline.check()
         return super().holds(condition, binding)

@@ -84,6 +84,9 @@ class State:
         values = [f"(= {write_fact(fluent)} {write(value)})" for fluent, value in sorted(self.values.items())]
         return f"<State {' '.join([*map(write_fact, sorted(self.facts)), *values])}>"
 
+    def tick(self) -> None:
+        """Called between pieces of work on rules, so that a subclass can stop it."""
+
     def holds(self, condition: Condition, binding: Binding = UNBOUND) -> bool:
         return self.truth(condition, binding) is True
 
@@ -259,18 +262,28 @@ def replay(start: State, steps: Iterable[Step], flips: dict[Fact, int] | None = 
 
     `flips` is kept up to date with the number of the last step that changed each fact.
     """
-    facts, values = set(start.facts), dict(start.values)
+    facts, values, domain = set(start.facts), dict(start.values), start.task.domain
+    flips = {} if flips is None else flips
     yield (state := State(start.task, facts, values))
     for number, step in enumerate(steps, 1):
-        try:
-            change = state.change(step)
-        except Inapplicable:
-            return
-        if flips is not None:
-            flips.update(dict.fromkeys((change.deleted & facts) | (change.added - facts), number))
-        facts -= change.deleted
-        facts |= change.added
-        values |= change.values
+        if not domain.axioms and (strips := domain.actions[step.action].strips):
+            # What `change` gives for the commonest kind of step, several times as fast.
+            row = step.args + strips.names
+            for pick in strips.needs:
+                if pick(row) not in facts:
+                    return
+            added, deleted = {pick(row) for pick in strips.adds}, {pick(row) for pick in strips.deletes}
+            deleted -= added
+        else:
+            try:
+                added, deleted, numbers = state.change(step)
+            except Inapplicable:
+                return
+            values |= numbers
+        for fact in (deleted & facts) | (added - facts):
+            flips[fact] = number
+        facts -= deleted
+        facts |= added
         yield (state := State(start.task, facts, values))
 
 
