@@ -17,7 +17,8 @@ else:
             "bijection": ["Bijection"],
             "entailment": ["Entailment"],
             "run": ["Run"],
-            "system": ["TransitionSystem", "Undecided"],
+            "guards": ["Undecided"],  # which imports it from `solver.budget`
+            "system": ["TransitionSystem"],
         },
     )
 

@@ -5,7 +5,7 @@ A variable's name ends in a marker, which the unroller replaces. Its first lette
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from math import isqrt
 
@@ -15,7 +15,7 @@ from smtplan.solver.smtlib import FALSE, TRUE, Term, conjunction, disjunction, i
 NOW, NEXT = "\0", "\1"
 
 _MAX_CHARACTERS = 400_000_000
-_CHUNK = 1000  # lines that a solver is given between two looks at the clock
+_CHUNK = 100_000  # characters that a solver is given between two looks at the clock
 
 
 def sort_of(variable: Term) -> str:
@@ -29,7 +29,7 @@ class Block:
         self._letter, self._marker, self._deadline = letter, marker, deadline
         self.variables: list[Term] = []
         self.constraints: list[Term] = []
-        self.characters = 0
+        self._characters = 0
 
     def declare(self, sort: str) -> Term:
         name = f"{'r' if sort == 'Real' else 'b'}{self._letter}{len(self.variables)}{self._marker}"
@@ -47,8 +47,8 @@ class Block:
         self._deadline.check()
         if term != TRUE:
             self.constraints.append(term)
-            self.characters += len(term)
-        if self.characters > _MAX_CHARACTERS:
+            self._characters += len(term)
+        if self._characters > _MAX_CHARACTERS:
             raise Undecided("too-large", "the task is too large to encode")
 
     def at_most_one(self, terms: Sequence[Term]) -> None:
@@ -66,13 +66,21 @@ class Block:
         self.at_most_one(columns)
 
     def declarations(self) -> Iterator[str]:
-        for start in range(0, len(self.variables), _CHUNK):
-            yield "".join(
-                f"(declare-fun {v} () {sort_of(v)})\n" for v in self.variables[start : start + _CHUNK]
-            )
+        return _in_chunks(f"(declare-fun {name} () {sort_of(name)})\n" for name in self.variables)
 
     def commands(self) -> Iterator[str]:
         """The block in SMT-LIB, a few lines at a time."""
         yield from self.declarations()
-        for start in range(0, len(self.constraints), _CHUNK):
-            yield "".join(f"(assert {term})\n" for term in self.constraints[start : start + _CHUNK])
+        yield from _in_chunks(f"(assert {term})\n" for term in self.constraints)
+
+
+def _in_chunks(lines: Iterable[str]) -> Iterator[str]:
+    chunk, size = [], 0
+    for line in lines:
+        chunk.append(line)
+        size += len(line)
+        if size > _CHUNK:
+            yield "".join(chunk)
+            chunk, size = [], 0
+    if chunk:
+        yield "".join(chunk)

@@ -6,16 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from smtplan._lazy import once
-from smtplan.encodings.guards import ALWAYS, NEVER, Guard, GuardMaker
+from smtplan.encodings.guards import ALWAYS, MAX_LITERALS, NEVER, Guard, GuardMaker, too_large
 from smtplan.encodings.joins import Row
-from smtplan.encodings.reachability import (
-    MAX_INSTANCES,
-    MAX_LITERALS,
-    EffectGroup,
-    Reachable,
-    in_order,
-    too_large,
-)
+from smtplan.encodings.reachability import MAX_INSTANCES, EffectGroup, Reachable, in_order
 from smtplan.pddl.formulas import (
     And,
     Atom,
@@ -155,7 +148,8 @@ class _Builder:
             if (number := self._ground.numbers.get(effect.atom.ground(binding))) is not None:
                 (adds if effect.adds else deletes).append(number)
         updates = [update.fluent.ground(binding) for update in group.updates]
-        return Outcome(guard, tuple(adds), tuple([n for n in deletes if n not in adds]), tuple(updates))
+        added = set(adds)
+        return Outcome(guard, tuple(adds), tuple([n for n in deletes if n not in added]), tuple(updates))
 
     def derivations(self, stratum: frozenset[str]) -> Iterator[Derivation]:
         for axiom, args in self._found.axioms:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from smtplan.pddl.formulas import (
@@ -25,9 +25,15 @@ from smtplan.pddl.formulas import (
 )
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.writer import write
-from smtplan.solver.budget import Deadline
+from smtplan.solver.budget import Deadline, Undecided
+
+MAX_LITERALS = 5_000_000  # in the conditions of a ground task, and in its effects
 
 _OPPOSITES = {"<": (">=",), "<=": (">",), "=": ("<", ">"), ">=": ("<",), ">": ("<=",)}
+
+
+def too_large(what: str) -> Undecided:
+    return Undecided("too-large", f"the task is too large to ground: it has more than {what}")
 
 
 class Guard(NamedTuple):
@@ -79,8 +85,7 @@ class GuardMaker:
                 return self.guard(Or((Not(premise), conclusion)), binding, positive)
             case Forall(variables, body) | Exists(variables, body):
                 join = all_of if isinstance(condition, Forall) == positive else any_of
-                bindings = self._start.task.bindings(variables, binding)
-                return join(self._instance(body, inner, positive) for inner in bindings)
+                return join(self._instances(body, self._start.task.bindings(variables, binding), positive))
             case Equal():
                 return ALWAYS if self._start.holds(condition, binding) == positive else NEVER
             case Compare(operator, left, right):
@@ -89,9 +94,18 @@ class GuardMaker:
                 return any_of(self._comparison(Compare(each, left, right)) for each in operators)
         raise TypeError(f"{write(condition)} is about a run, not a state")
 
-    def _instance(self, body: Condition, binding: Binding, positive: bool) -> Guard:
-        self._deadline.check()
-        return self.guard(body, binding, positive)
+    def _instances(self, body: Condition, bindings: Iterable[Binding], positive: bool) -> Iterator[Guard]:
+        literals = 0
+        for binding in bindings:
+            self._deadline.check()
+            guard = self.guard(body, binding, positive)
+            if (
+                guard is not ALWAYS
+                and guard is not NEVER
+                and (literals := literals + guard.size()) > MAX_LITERALS
+            ):
+                raise too_large(f"{MAX_LITERALS:,} literals in one condition")
+            yield guard
 
     def _comparison(self, comparison: Compare) -> Guard:
         static = self._start.task.domain.static_functions

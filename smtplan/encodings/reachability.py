@@ -14,7 +14,7 @@ from functools import partial
 from itertools import count
 from typing import TypeAlias
 
-from smtplan.encodings.guards import NEVER, GuardMaker
+from smtplan.encodings.guards import MAX_LITERALS, NEVER, GuardMaker, too_large
 from smtplan.encodings.joins import Database, Query, Row
 from smtplan.pddl.formulas import (
     TRUE,
@@ -32,11 +32,10 @@ from smtplan.pddl.formulas import (
 )
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Action, Axiom, Effect, Update
-from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.budget import Deadline
 
-# These keep a ground task and a search well under 4 GB, and the garbage collector's pauses under a second.
+# This keeps a ground task and a search well under 4 GB, and the garbage collector's pauses under a second.
 MAX_INSTANCES = 500_000  # of actions, conditional effects and axioms
-MAX_LITERALS = 5_000_000  # in all of them
 
 _Found: TypeAlias = Callable[[Binding], None]
 
@@ -51,10 +50,6 @@ class EffectGroup:
     updates: list[Update] = field(default_factory=list)
     # For the arguments of each step, the objects for `variables` with which the group may fire.
     firings: defaultdict[Row, list[Row]] = field(default_factory=lambda: defaultdict(list))
-
-
-def too_large(what: str) -> Undecided:
-    return Undecided("too-large", f"the task is too large to ground: it has more than {what}")
 
 
 def in_order(rows: Iterable[Row], deadline: Deadline) -> Iterator[Row]:

@@ -8,6 +8,7 @@ from collections.abc import Set
 from smtplan.encodings.blocks import NEXT, NOW, Block
 from smtplan.encodings.exists_step import Footprint, footprint, serialize
 from smtplan.encodings.state_variables import Recorder, StateVariables
+from smtplan.encodings.timed import TimedTask
 from smtplan.encodings.translator import Transition, Translator
 from smtplan.pddl.formulas import Fact
 from smtplan.solver.budget import Deadline
@@ -32,9 +33,10 @@ class Relation:
         self._causes: defaultdict[tuple[Fact, bool], list[Term]] = defaultdict(list)
         self._writers: defaultdict[Fact, list[Term]] = defaultdict(list)
         footprints: list[Footprint] = []
+        task = TimedTask(ground.task, deadline)
         for taken, operator in zip(self.taken, ground.operators, strict=True):
             frame = Recorder(state, deadline)
-            change = Translator(ground.task, frame).step(operator.action, operator.action.bind(operator.args))
+            change = Translator(task, frame).step(operator.action, operator.action.bind(operator.args))
             effects = [*self._atom_effects(taken, change), *self._number_effects(taken, change)]
             self.block.require(implication(taken, conjunction([change.applicable, *effects])))
             if parallel:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from smtplan.encodings.blocks import NOW, Block
 from smtplan.encodings.derived import DerivedFrame
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants.kinds import Acyclic, Group, Implication, Invariant, Signature
+from smtplan.encodings.timed import TimedTask
 from smtplan.encodings.translator import UNDEFINED, Number
 from smtplan.pddl.formulas import Fact
 from smtplan.pddl.interpreter import State
@@ -34,7 +35,7 @@ class StateVariables:
         self.block.variables += self.names
         self._derived: dict[Fact, Term] = {}
         support = Recorder(self, deadline)
-        frame = DerivedFrame(ground.task, support, self.block)
+        frame = DerivedFrame(TimedTask(ground.task, deadline), support, self.block)
         self._derived = {fact: frame.fact(fact) for fact in ground.derived}
         self.support = frozenset(support.read)  # the atoms and fluents that derived atoms rest on
 
@@ -59,10 +60,10 @@ class StateVariables:
             terms += [negation(defined)] if known is None else [defined, f"(= {value} {real(known)})"]
         return terms
 
-    def assume(self, invariants: Iterable[Invariant], block: Block) -> None:
+    def assume(self, invariants: Sequence[Invariant], block: Block) -> None:
         """Require in the block the instances of invariants that hold in the task."""
         task = self.ground.task
-        possible = [*self.ground.facts, *sorted(self.ground.always)]
+        possible = [*self.ground.facts, *sorted(self.ground.always)] if invariants else []
         for invariant in invariants:
             match invariant:
                 case Group():

@@ -10,6 +10,7 @@ from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants.kinds import Acyclic, Invariant
 from smtplan.encodings.relation import Relation
 from smtplan.encodings.state_variables import Recorder, StateVariables
+from smtplan.encodings.timed import TimedTask
 from smtplan.encodings.translator import Translator
 from smtplan.encodings.verifier import Rules, Spec, read_spec
 from smtplan.pddl.diagnostics import InputError
@@ -18,14 +19,12 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_fact
-from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.budget import Deadline
 
 if TYPE_CHECKING:
     import z3
 
     from smtplan.encodings.run import Run
-
-__all__ = ["NO_RULES", "TransitionSystem", "Undecided"]
 
 NO_RULES = Rules((), ())
 
@@ -134,7 +133,7 @@ class TransitionSystem:
 
     def translator(self) -> Translator:
         """To terms about the present state."""
-        return Translator(self.ground.task, Recorder(self.state, self.deadline))
+        return Translator(TimedTask(self.ground.task, self.deadline), Recorder(self.state, self.deadline))
 
     @property
     def logic(self) -> str:

@@ -15,6 +15,8 @@ from smtplan.solver.session import Session
 from smtplan.solver.smtlib import TRUE, Term, conjunction, implication, negation
 
 _MAX_CHARACTERS = 30_000_000  # Z3 needs some 40 times the memory of the text
+_MAX_PIECE = 5_000_000  # characters of one assertion, which Z3 takes in without a pause
+_BACKLOG = 1_000_000  # characters that Z3 has read but not taken in
 _UNITS_PER_WORK = 15  # of Z3's resource counter
 
 
@@ -30,7 +32,7 @@ class Unrolled:
         self.unrolling, self._deadline = Unrolling(system, "_smt"), deadline
         # A used context would answer alike, but perhaps with another plan.
         self.session = Session()
-        self.steps = -1
+        self.steps, self._backlog = -1, 0
         if system.logic == "QF_UF" and not system.rules.custom:
             self.session.run("(set-logic QF_FD)")  # which selects Z3's SAT solver
 
@@ -45,11 +47,17 @@ class Unrolled:
             self.send(self.unrolling.layer(self.steps))
 
     def send(self, texts: Iterable[str]) -> None:
+        """Z3 puts off taking assertions in until it is asked something, and then ignores its timeout."""
         for text in texts:
             self._deadline.check()
-            if self.session.sent + len(text) > _MAX_CHARACTERS:
+            if len(text) > _MAX_PIECE or self.session.sent + len(text) > _MAX_CHARACTERS:
                 raise Undecided("too-large", f"the formula for {counted(self.steps, 'step')} is too large")
             self.session.run(text)
+            self._backlog += len(text)
+            if self._backlog > _BACKLOG:
+                self._deadline.check()
+                self.session.run("(push)(pop)")
+                self._backlog = 0
 
     def satisfiable(self, assuming: Sequence[Term]) -> bool | None:
         """None if one turn does not suffice. Turns grow, since a solver that is stopped loses some ground."""

@@ -18,9 +18,10 @@ from smtplan.pddl.plans import Plan
 from smtplan.pddl.steps import Step
 from smtplan.pddl.temporal import BROKEN
 from smtplan.planning.portfolio import Portfolio
+from smtplan.planning.replaying import is_valid, own_steps
 from smtplan.planning.search import Greedy
-from smtplan.planning.solution import is_valid
 from smtplan.planning.space import StateSpace
+from smtplan.planning.witnesses import Reached
 from smtplan.solver.budget import Deadline, Undecided
 
 
@@ -47,7 +48,7 @@ def find_dead_end(task: Task, steps: Sequence[Step], rules: Rules, deadline: Dea
     def outlook(length: int) -> Plan | str | None:
         """A way on from so many steps, or a proof that there is none, or neither."""
         share = 2 if length == taken else 1 + taken.bit_length() / 2
-        with suppress(Undecided):
+        with suppress(Undecided), own_steps():
             return prospects.after(steps[:length], deadline.sooner(deadline.remaining / share))
         return None
 
@@ -79,8 +80,9 @@ class _Prospects:
 
     def _without_rules(self, prefix: Sequence[Step], deadline: Deadline) -> Sequence[Step] | str | None:
         """What is out of reach without the rules is so with them."""
-        *_, state = replay(State.initial(self._task), prefix)
-        problem = replace(self._task.problem, init=frozenset(state.facts), values=state.values)
+        end = Reached.start(self._task).then(prefix, deadline)
+        assert end is not None
+        problem = replace(self._task.problem, init=frozenset(end.state.facts), values=end.state.values)
         portfolio = Portfolio(Task(self._task.domain, problem), NO_RULES, None, deadline)
         portfolio.run()
         proof = portfolio.findings.proof

@@ -11,11 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from smtplan.pddl.formulas import Condition
-from smtplan.pddl.interpreter import State, trace
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_domain, write_problem
-from smtplan.solver.budget import Deadline
+from smtplan.planning.witnesses import Reached, timed
+from smtplan.solver.budget import Deadline, Undecided
 
 _SEARCH = (
     "let(hlm, landmark_sum(lm_reasonable_orders_hps(lm_rhw())), let(hff, ff(),"
@@ -42,8 +42,10 @@ def downward_plan(task: Task, goal: Condition, deadline: Deadline) -> list[Step]
             return None
         lines = (folder / "sas_plan").read_text(errors="replace").splitlines()
     plan = [Step(words[0], words[1:]) for line in lines if line[:1] == "(" and (words := line[1:-1].split())]
-    states = trace(State.initial(task), plan)
-    return plan if len(states) > len(plan) and states[-1].holds(goal) else None
+    with suppress(Undecided):
+        end = Reached.start(task).then(plan, deadline)
+        return plan if end is not None and timed(end.state, deadline).holds(goal) else None
+    return None
 
 
 def _binary() -> Path | None:

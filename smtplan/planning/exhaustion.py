@@ -12,6 +12,7 @@ from smtplan.encodings.system import TransitionSystem
 from smtplan.encodings.unrolling import Unrolling
 from smtplan.pddl.model import Rule, Task
 from smtplan.pddl.temporal import BROKEN
+from smtplan.planning.obligations import impossible
 from smtplan.planning.relaxed_plan import Trap
 from smtplan.planning.search import Greedy
 from smtplan.planning.space import Node, StateSpace
@@ -45,18 +46,16 @@ def closed(system: TransitionSystem, nodes: Collection[Node], traps: Iterable[Tr
         block = Block(letter, NOW, system.deadline)
         return block, disjunction((one_of((node[:2] for node in some), system.state, block), trapped))
 
-    def impossible(name: str, definitions: list[tuple[Block, int]], *claims: Term) -> Obligation:
-        return Obligation(name, "".join(run.script(definitions[-1][1], *claims, definitions=definitions)))
-
     every, met = listed("x", nodes)
     going, goes_on = listed("y", (node for node in nodes if node.pending != BROKEN))
     ending, may_end = listed("z", (node for node in nodes if node.may_end))
     start = conjunction(system.state.describe(system.ground.start))
+    unlisted = run.at(start, 0), negation(run.at(met, 0))
     leaves = run.at(goes_on, 0), run.reached(1), negation(run.at(met, 1))
     return [
-        impossible("start-is-listed", [(every, 0)], run.at(start, 0), negation(run.at(met, 0))),
-        impossible("list-is-closed", [(going, 0), (every, 1)], *leaves),
-        impossible("no-goal-is-listed", [(ending, 0)], run.at(may_end, 0), run.goal(0)),
+        impossible("start-is-listed", run, 0, *unlisted, definitions=[(every, 0)]),
+        impossible("list-is-closed", run, 1, *leaves, definitions=[(going, 0), (every, 1)]),
+        impossible("no-goal-is-listed", run, 0, run.at(may_end, 0), run.goal(0), definitions=[(ending, 0)]),
     ]
 
 

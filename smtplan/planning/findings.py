@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from smtplan.pddl.steps import Step
+from smtplan.planning.unreachability import Evidence
 
 
 class Proof(NamedTuple):
     """That there is no plan at all."""
 
     explanation: str
-    evidence: dict[str, Any]  # as `unreachability` has it
+    evidence: Evidence
 
 
 @dataclass

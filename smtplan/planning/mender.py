@@ -17,7 +17,7 @@ from smtplan.planning.bounded import Lengths, setup_work
 from smtplan.planning.diff import edit_distance
 from smtplan.planning.edit_search import EditSearch
 from smtplan.planning.portfolio import Portfolio
-from smtplan.planning.solution import is_valid
+from smtplan.planning.replaying import is_valid, own_steps
 from smtplan.planning.space import StateSpace
 from smtplan.planning.turns import Strategy, Turns, take_turns
 from smtplan.solver.budget import Deadline, Undecided
@@ -40,7 +40,8 @@ class Mender:
 
     def run(self) -> None:
         """Ends settled, or raises `Undecided`."""
-        if self._offer(self._plan):
+        if is_valid(self._task, self._plan, self._rules, self._deadline):
+            self.best, self.edits = self._plan, 0
             return
         self.at_least = 1
         with suppress(Undecided):
@@ -111,8 +112,9 @@ class Mender:
 
     def _offer(self, plan: Sequence[Step]) -> bool:
         """Whether the plan is valid. It is kept if it is the best so far."""
-        if not is_valid(self._task, plan, self._rules, self._deadline):
-            return False
+        with own_steps():
+            if not is_valid(self._task, plan, self._rules, self._deadline):
+                return False
         if (edits := edit_distance(self._plan, plan)) < self.edits:
             self.best, self.edits = plan, edits
         return True

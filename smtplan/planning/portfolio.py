@@ -15,14 +15,13 @@ from smtplan.encodings.propagation import Propagation, literals
 from smtplan.encodings.system import TransitionSystem
 from smtplan.encodings.theory import Theory
 from smtplan.encodings.verifier import Rules
-from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
 from smtplan.planning.bounded import Deepening, setup_work
 from smtplan.planning.findings import Findings, Proof
+from smtplan.planning.replaying import is_valid, own_steps
 from smtplan.planning.search import BreadthFirst, Greedy, Search
-from smtplan.planning.solution import is_valid
 from smtplan.planning.space import StateSpace
 from smtplan.planning.targets import steer_to
 from smtplan.planning.trimming import trimmed
@@ -161,18 +160,18 @@ class Portfolio:
         """Achieve the goal's literals in an order that the invariants suggest, as towers need."""
         task, deadline = self._task, self._part()
         goal = literals(task.problem.goal)
-        plan = None
-        with suppress(Undecided, InputError):  # the second for a number past the limit
+        with suppress(Undecided), own_steps():
             known = Propagation(Theory(task, self.invariants), deadline).given(goal)
             plan = None if known.conflict else steer_to(State.initial(task), goal, known, (), deadline)
-        if plan is not None and is_valid(task, plan, self._rules, self._deadline):
-            self._offer(plan, space)
+            if plan is not None and is_valid(task, plan, self._rules, self._deadline):
+                self._offer(plan, space)
 
     def _offer(self, plan: Sequence[Step], space: StateSpace | None) -> bool:
         """Keep the plan, without its detours, unless a user's rule forbids it."""
         if self._rules.custom:
-            if not is_valid(self._task, plan, self._rules, self._deadline):
-                return False
+            with own_steps():
+                if not is_valid(self._task, plan, self._rules, self._deadline):
+                    return False
         elif space is not None:
             plan = trimmed(space, plan, self._deadline)
         self.findings.found(plan)

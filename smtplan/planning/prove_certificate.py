@@ -8,26 +8,31 @@ from typing import Any
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence
 from smtplan.encodings.invariants.kinds import Invariant
-from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.unrolling import Unrolling
 from smtplan.pddl.diagnostics import counted
 from smtplan.pddl.formulas import Condition
-from smtplan.pddl.interpreter import State, trace
 from smtplan.pddl.model import Task
 from smtplan.pddl.plans import Plan, plan_for
 from smtplan.pddl.reader import read_condition, read_task, require_certain_start
 from smtplan.pddl.source import Source
 from smtplan.pddl.writer import write, write_domain, write_problem
 from smtplan.planning import unreachability
+from smtplan.planning.obligations import TimedSlice, impossible
 from smtplan.planning.proving import Theorem
-from smtplan.planning.unreachability import Proof, Sought, impossible
+from smtplan.planning.unreachability import Evidence, Sought
+from smtplan.planning.witnesses import Reached, timed
 from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
 from smtplan.solver.smtlib import conjunction, negation
 
 
 def certify(
-    folder: Folder, task: Task, result: Theorem, proof: Proof, invariants: Sequence[Invariant]
+    folder: Folder,
+    task: Task,
+    result: Theorem,
+    proof: Evidence,
+    invariants: Sequence[Invariant],
+    deadline: Deadline,
 ) -> None:
     inputs = {
         "domain.pddl": write_domain(task.domain),
@@ -44,7 +49,7 @@ def certify(
     else:
         inputs["plan.txt"] = f"{result.plan}\n"
         claim |= {"shortest": shortest, "invariants": evidence.to_json(invariants if shortest else ())}
-    write_certificate(folder, "prove", inputs, claim, derive)
+    write_certificate(folder, "prove", inputs, claim, derive, deadline)
 
 
 def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> list[Obligation]:
@@ -57,7 +62,7 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
     sought = Sought(formula, true=False)
     if plan is None:
         return unreachability.obligations(task, sought, claim["proof"], deadline)
-    found = [_breaks(task, formula, plan)]
+    found = [_breaks(task, formula, plan, deadline)]
     if claim["shortest"] and plan:
         invariants = evidence.from_json(task.domain, claim["invariants"])
         run = Unrolling(sought.system(GroundTask(task, deadline), deadline, invariants))
@@ -66,16 +71,15 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
     return found
 
 
-def _breaks(task: Task, formula: Condition, plan: Plan) -> Obligation:
-    states = trace(State.initial(task), plan)
-    if len(states) <= len(plan):
-        raise Rejected(f"step {len(states)} of its plan cannot be taken")
-    if states[-1].holds(formula):
+def _breaks(task: Task, formula: Condition, plan: Plan, deadline: Deadline) -> Obligation:
+    end = Reached.start(task).then(plan, deadline)
+    if end is None:
+        raise Rejected("a step of its plan cannot be taken")
+    if timed(end.state, deadline).holds(formula):
         raise Rejected("the formula holds after its plan")
-    run = PlanSlice(task, plan)
+    run = TimedSlice(task, plan, deadline)
     claim = conjunction([*run.applicable, negation(run.at(len(plan)).condition(formula))])
-    script = f"(set-logic ALL)\n{run.script}\n(assert {claim})\n(check-sat)\n"
-    return Obligation("counterexample", script, satisfiable=True)
+    return run.obligation("counterexample", claim, satisfiable=True)
 
 
 def _statement(task: Task, formula: str, plan: Plan | None, shortest: bool) -> str:

@@ -12,10 +12,9 @@ from smtplan.encodings.invariants.kinds import Invariant
 from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.invariants.refutation import refute
-from smtplan.encodings.timed import TimedTask
 from smtplan.pddl.diagnostics import counted
 from smtplan.pddl.formulas import TRUE, Condition, Not
-from smtplan.pddl.interpreter import State, trace
+from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 from smtplan.pddl.plans import Plan
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_condition, read_task, require_certain_start
@@ -23,10 +22,19 @@ from smtplan.pddl.source import Text
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write
 from smtplan.planning.bounded import Deepening, setup_work
+from smtplan.planning.replaying import own_steps
 from smtplan.planning.search import BreadthFirst, Greedy
 from smtplan.planning.space import StateSpace
 from smtplan.planning.turns import Strategy, Turns, take_turns
-from smtplan.planning.unreachability import EXHAUSTION, Induction, Proof, Sought, by_invariants, for_any_size
+from smtplan.planning.unreachability import (
+    EXHAUSTION,
+    Evidence,
+    Induction,
+    Sought,
+    by_invariants,
+    for_any_size,
+)
+from smtplan.planning.witnesses import Reached, timed
 from smtplan.results import Result
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.certificate import Folder, not_written
@@ -101,7 +109,7 @@ def prove(
         from smtplan.planning.prove_certificate import certify
 
         try:
-            certify(certificate, task, result, attempt.proof or {}, attempt.invariants)
+            certify(certificate, task, result, attempt.proof or {}, attempt.invariants, deadline.with_grace())
         except Undecided as stop:
             result = replace(result, warnings=(*result.warnings, not_written(certificate, stop)))
     return result
@@ -112,15 +120,14 @@ class _Attempt:
 
     def __init__(self, task: Task, formula: Condition, deadline: Deadline) -> None:
         self._task, self._formula, self._deadline = task, formula, deadline
-        self._start = State.initial(TimedTask(task, deadline))
         self._sought = Sought(formula, true=False)
         self._safe = -1  # no run of so many steps or fewer breaks the formula
         self._plan: Sequence[Step] | None = None
         self._pairs: Pairs | None = None
-        self._step: Proof | None = None  # of an induction that still needs its base case
+        self._step: Evidence | None = None  # of an induction that still needs its base case
         self._needed: Sequence[Invariant] = ()
         self.invariants: Sequence[Invariant] = ()
-        self.proof: Proof | None = None
+        self.proof: Evidence | None = None
 
     def run(self) -> Theorem:
         try:
@@ -153,7 +160,7 @@ class _Attempt:
 
     def _decide(self) -> None:
         self._deadline.check()
-        if not self._start.holds(self._formula):
+        if not timed(State.initial(self._task), self._deadline).holds(self._formula):
             self._plan = ()
             return
         self._safe = 0
@@ -225,8 +232,9 @@ class _Attempt:
             yield induction.solver.work
 
     def _found(self, plan: Sequence[Step]) -> None:
-        states = trace(self._start, plan)
-        if len(states) <= len(plan) or states[-1].holds(self._formula):
-            raise Undecided("solver-gave-up", "a counterexample did not replay")
+        with own_steps():
+            end = Reached.start(self._task).then(plan, self._deadline)
+            if end is None or timed(end.state, self._deadline).holds(self._formula):
+                raise Undecided("solver-gave-up", "a counterexample did not replay")
         if self._plan is None or len(plan) < len(self._plan):
             self._plan = plan

@@ -1,8 +1,8 @@
 """How far a state is from the goal, judged by a plan that ignores what steps undo.
 
 The relaxation has a mark for each atom, for the negation of each atom that something forbids, for each
-comparison and for each disjunction. A comparison is marked by any change to a fluent that it reads,
-and a negated derived atom is free. So a goal that the relaxation cannot reach is truly out of reach.
+comparison, for each disjunction, and for "this fluent has changed", which marks every comparison that reads
+it. A negated derived atom is free. So a goal that the relaxation cannot reach is truly out of reach.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from smtplan.solver.budget import Deadline
 
 _FAR = Fraction(10**100)  # and still a float
 _FREE = -1  # in place of an operator
+_FEW = 20  # needs, which each outcome of an operator may repeat. More get a mark of their own.
 
 
 class Estimate(NamedTuple):
@@ -49,27 +50,29 @@ class RelaxedPlanner:
         self._negations: dict[int, int] = {}
         self._comparisons: dict[Compare, int] = {}
         self._choices: dict[tuple[Guard, ...], int] = {}
-        self._readers: dict[Fact, list[int]] = {}
+        self._changes: dict[Fact, int] = {}
         self._rules: dict[tuple[tuple[int, ...], tuple[int, ...]], int] = {}  # (needs, gives) to operator
         self._goal = self._new_mark()
         self._add(self._marks(space.goal), [self._goal], _FREE)
         self._milestones: dict[temporal.Now, int] = {}
         for leaf in _awaited(space.rules, everywhere=True):
-            deadline.check()
             self._milestones[leaf] = self._new_mark()
             self._add(self._marks(ground.guard(leaf.condition, deadline)), [self._milestones[leaf]], _FREE)
         for head, body in (derivation for stratum in ground.strata for derivation in stratum):
-            deadline.check()
             self._add(self._marks(body), [head], _FREE)
         firings = []
         for number, operator in enumerate(ground.operators):
-            deadline.check()
             needs = self._marks(operator.precondition)
-            firings += [(needs + self._marks(each.guard), each, number) for each in operator.outcomes]
+            if len(needs) > _FEW and len(operator.outcomes) > 1:
+                applicable = self._new_mark()
+                self._add(needs, [applicable], _FREE)
+                needs = [applicable]
+            for outcome in operator.outcomes:
+                deadline.check()
+                firings.append((needs + self._marks(outcome.guard), outcome, number))
         for needs, outcome, number in firings:
-            deadline.check()
             denied = [self._negations[atom] for atom in outcome.deletes if atom in self._negations]
-            changed = [mark for fluent in outcome.updates for mark in self._readers.get(fluent, ())]
+            changed = [self._changes[fluent] for fluent in outcome.updates if fluent in self._changes]
             self._add(needs, [*outcome.adds, *denied, *changed], number)
         self._index()
 
@@ -84,8 +87,10 @@ class RelaxedPlanner:
         for comparison in guard.comparisons:
             if comparison not in self._comparisons:
                 mark = self._comparisons[comparison] = self._new_mark()
-                for fluent in (part for part in walk(comparison) if isinstance(part, Fluent)):
-                    self._readers.setdefault(fluent.ground({}), []).append(mark)
+                for fluent in (part.ground({}) for part in walk(comparison) if isinstance(part, Fluent)):
+                    if fluent not in self._changes:
+                        self._changes[fluent] = self._new_mark()
+                    self._add([self._changes[fluent]], [mark], _FREE)
         for choice in guard.choices:
             if choice not in self._choices:
                 mark = self._choices[choice] = self._new_mark()
@@ -99,6 +104,7 @@ class RelaxedPlanner:
         ]
 
     def _add(self, needs: Iterable[int], gives: Sequence[int], operator: int) -> None:
+        self._deadline.check()
         if gives:
             self._rules.setdefault((tuple(sorted(set(needs))), tuple(gives)), operator)
 
@@ -113,9 +119,8 @@ class RelaxedPlanner:
             self._deadline.check()
             for mark in needs:
                 self._waiting[mark].append(rule)
-        self.work = (
-            20 + (sum(self._missing) + self._size) // 8 + 15 * len(self._comparisons)
-        )  # of an estimate
+        # Of one estimate.
+        self.work = 20 + (sum(self._missing) + self._size) // 8 + 15 * len(self._comparisons)
 
     def estimate(self, position: Position) -> Estimate | None:
         """None if no plan leads on from here."""

@@ -75,11 +75,11 @@ def repair(
     rules = read_spec(task, spec)
     check_run(task, given, rules.temporal)
     mender = Mender(task, rules, given, deadline)
-    result = Repair(repaired=False, reason="unsolvable", warnings=task.warnings + given.warnings)
+    result = Repair(repaired=None, reason="solver-gave-up", warnings=task.warnings + given.warnings)
     try:
         mender.run()
     except Undecided as stop:
-        result = replace(result, repaired=None, reason=stop.reason, cause=str(stop), at_least=mender.at_least)
+        result = replace(result, reason=stop.reason, cause=str(stop), at_least=mender.at_least)
     if mender.proof is not None:
         return replace(result, repaired=False, reason="unsolvable", cause=mender.proof, at_least=None)
     if mender.best is None:

@@ -8,7 +8,6 @@ from typing import Any
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence
 from smtplan.encodings.invariants.kinds import Invariant
-from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.system import TransitionSystem
 from smtplan.encodings.unrolling import Unrolling
 from smtplan.encodings.verifier import Rules, read_spec
@@ -22,8 +21,10 @@ from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_domain, write_problem, write_rule
 from smtplan.planning import exhaustion, unreachability
 from smtplan.planning.findings import Proof
-from smtplan.planning.solution import Solution, replayed
-from smtplan.planning.unreachability import EXHAUSTION, Sought, impossible
+from smtplan.planning.obligations import TimedSlice, impossible
+from smtplan.planning.replaying import replayed
+from smtplan.planning.solution import Solution
+from smtplan.planning.unreachability import EXHAUSTION, Sought
 from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
 from smtplan.solver.smtlib import negation
@@ -36,6 +37,7 @@ def certify(
     result: Solution,
     proof: Proof | None,
     invariants: Sequence[Invariant],
+    deadline: Deadline,
 ) -> None:
     inputs = {"domain.pddl": write_domain(task.domain), "problem.pddl": write_problem(task.problem)}
     if added := rules.in_pddl()[len(task.rules) :]:
@@ -52,7 +54,7 @@ def certify(
         claim["invariants"] = evidence.to_json(invariants)
     if proof is not None:
         claim["proof"] = proof.evidence
-    write_certificate(folder, "solve", inputs, claim, derive)
+    write_certificate(folder, "solve", inputs, claim, derive, deadline)
 
 
 def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> list[Obligation]:
@@ -94,9 +96,8 @@ def _statement(
 def _plan_works(task: Task, rules: Rules, plan: Sequence[Step], deadline: Deadline) -> Obligation:
     if replayed(task, plan, rules.temporal, deadline) is None:
         raise Rejected("the replay finds its plan invalid")
-    run = PlanSlice(task, plan, history=True)
-    fails = negation(run.succeeds(rules.temporal))
-    return Obligation("no-failure", f"(set-logic ALL)\n{run.script}\n(assert {fails})\n(check-sat)\n")
+    run = TimedSlice(task, plan, deadline, history=True)
+    return run.obligation("no-failure", negation(run.succeeds(rules.temporal)))
 
 
 def _none_within(

@@ -11,12 +11,11 @@ from smtplan.pddl.plans import Plan
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
 from smtplan.planning.findings import Findings
 from smtplan.planning.portfolio import Portfolio
-from smtplan.planning.solution import Solution, replayed
+from smtplan.planning.replaying import own_steps, replayed
+from smtplan.planning.solution import Solution
 from smtplan.results import Opinion
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.certificate import Folder, not_written
-
-_GRACE = 0.5  # seconds, to replay a plan that was found at the last moment
 
 
 def solve(
@@ -43,37 +42,41 @@ def solve(
     if certificate is not None:
         rules.in_pddl()  # refuses now what could not be written later
     portfolio = Portfolio(task, rules, max_steps, deadline)
-    result = _outcome(portfolio, task, rules, deadline)
-    if cross_check:
-        result = replace(result, cross_check=(_ask_fast_downward(result, task, rules, max_steps, timeout),))
+    try:
+        portfolio.run()
+        result = Solution(solvable=None, reason="bound", warnings=task.warnings)
+    except Undecided as stop:
+        result = Solution(solvable=None, reason=stop.reason, cause=str(stop), warnings=task.warnings)
+    overtime = deadline.with_grace()
+    result = _concluded(result, portfolio.findings, task, rules, overtime)
     if certificate is not None and (result.solvable is not None or result.reason == "bound"):
         from smtplan.planning.solve_certificate import certify
 
         try:
-            certify(certificate, task, rules, result, portfolio.findings.proof, portfolio.invariants)
+            certify(
+                certificate, task, rules, result, portfolio.findings.proof, portfolio.invariants, overtime
+            )
         except Undecided as stop:
             result = replace(result, warnings=(*result.warnings, not_written(certificate, stop)))
+    if cross_check:
+        left = None if timeout is None else deadline.remaining
+        result = replace(result, cross_check=(_ask_fast_downward(result, task, rules, max_steps, left),))
     return result
 
 
-def _outcome(portfolio: Portfolio, task: Task, rules: Rules, deadline: Deadline) -> Solution:
-    try:
-        portfolio.run()
-        reason, cause = "bound", None
-    except Undecided as stop:
-        reason, cause = stop.reason, str(stop)
-    findings = portfolio.findings
-    result = Solution(
-        solvable=None, reason=reason, cause=cause, no_plan_within=_within(findings), warnings=task.warnings
-    )
-    plan = findings.plan
+def _concluded(
+    unknown: Solution, findings: Findings, task: Task, rules: Rules, deadline: Deadline
+) -> Solution:
+    """`unknown` says why the work stopped, and stands unless the findings decide the question."""
+    result, plan = replace(unknown, no_plan_within=_within(findings)), findings.plan
     if plan is None and findings.proof is not None:
         explanation, evidence = findings.proof
         return replace(result, solvable=False, reason=evidence["method"], cause=explanation)
     if plan is None:
         return replace(result, reason="bound", cause=None) if findings.beyond_bound else result
     try:
-        end = replayed(task, plan, rules.temporal, Deadline(deadline.remaining + _GRACE))
+        with own_steps():
+            end = replayed(task, plan, rules.temporal, deadline)
     except Undecided as stop:
         return replace(result, reason=stop.reason, cause=str(stop))
     if end is None or len(plan) <= findings.refuted or findings.proof is not None:

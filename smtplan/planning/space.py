@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -17,7 +17,8 @@ from smtplan.pddl.formulas import TRUE, Compare, Condition, Fact, Fluent, walk
 from smtplan.pddl.interpreter import Inapplicable, State
 from smtplan.pddl.model import Action, Rule, Task
 from smtplan.pddl.steps import Step
-from smtplan.solver.budget import Deadline, Undecided
+from smtplan.planning.replaying import number_too_large
+from smtplan.solver.budget import Deadline
 
 
 class Node(NamedTuple):
@@ -58,7 +59,7 @@ class StateSpace:
             5 + 50 * bool(self.fluents) + 3 * len(self.fluents) + 60 * bool(rules) + 40 * rule_parts
         )
         start = start or ground.start
-        bits = _bits(ground.numbers[fact] for fact in start.facts if fact in ground.numbers)
+        bits = _bits([ground.numbers[fact] for fact in start.facts if fact in ground.numbers])
         node = Node(bits, tuple(map(start.values.get, self.fluents)))
         self.start = self._ruled(node, self.rules, None) if rules else node
 
@@ -106,10 +107,11 @@ class Position:
         return self._state
 
     def compares(self, comparison: Compare) -> bool:
+        self._space._deadline.check()
         try:
             return self.state.holds(comparison)
         except InputError as error:
-            raise _number_too_large() from error
+            raise number_too_large() from error
 
     def is_goal(self) -> bool:
         return self.node.may_end and self._space.goal.met(self.true, self.compares)
@@ -136,12 +138,8 @@ class Position:
         space, (bits, values, pending, _) = self._space, self.node
         operator = space.ground.operators[number]
         fired = [o for o in operator.outcomes if o.guard is ALWAYS or o.guard.met(self.true, self.compares)]
-        for outcome in fired:
-            for atom in outcome.deletes:
-                bits &= ~(1 << atom)
-        for outcome in fired:
-            for atom in outcome.adds:
-                bits |= 1 << atom
+        bits &= ~_bits([atom for outcome in fired for atom in outcome.deletes])
+        bits |= _bits([atom for outcome in fired for atom in outcome.adds])
         try:
             if operator.action.name in space._arithmetic.domain.actions:
                 changed = State(space._arithmetic, self.state.facts, self.state.values).change(operator.step)
@@ -151,11 +149,7 @@ class Position:
         except Inapplicable:
             return None
         except InputError as error:
-            raise _number_too_large() from error
-
-
-def _number_too_large() -> Undecided:
-    return Undecided("too-large", "a number grew past the limit on digits")
+            raise number_too_large() from error
 
 
 def _arithmetic(task: Task, fluents: Sequence[Fact]) -> Task:
@@ -193,8 +187,17 @@ def _watchers(
     return watchers
 
 
-def _bits(numbers: Iterable[int]) -> int:
-    return sum(1 << number for number in numbers)
+def _bits(numbers: Sequence[int]) -> int:
+    if len(numbers) < 50:
+        bits = 0
+        for number in numbers:
+            bits |= 1 << number
+        return bits
+    # Each step above copies the whole integer.
+    octets = bytearray(max(numbers) // 8 + 1)
+    for number in numbers:
+        octets[number // 8] |= 1 << number % 8
+    return int.from_bytes(octets, "little")
 
 
 def _members(bits: int) -> Iterator[int]:

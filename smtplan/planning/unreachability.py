@@ -1,15 +1,16 @@
 """Proofs that no reachable state is of some kind, and what a certificate needs to check each.
 
-A proof is a JSON value. Its "method" is "invariants", "lifted", "induction" or "exhaustion". None looks
-at rules, which can only make fewer states reachable.
+The evidence is a JSON value. Its "method" is "invariants", "lifted", "induction" or "exhaustion". None
+looks at rules, which can only make fewer states reachable.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from io import StringIO
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
+from smtplan.encodings.blocks import NOW, Block
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import conjecture, evidence, refutation
 from smtplan.encodings.invariants.kinds import Invariant
@@ -20,17 +21,16 @@ from smtplan.pddl.formulas import TRUE, Condition, Not
 from smtplan.pddl.model import Task
 from smtplan.planning.bounded import Unrolled
 from smtplan.planning.exhaustion import closed
+from smtplan.planning.obligations import impossible
 from smtplan.planning.search import BreadthFirst
 from smtplan.planning.space import StateSpace
-from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Obligation, Rejected
 from smtplan.solver.smtlib import Term, disjunction, negation
 
-_MAX_CHARACTERS = 100_000_000  # of an obligation
+Evidence: TypeAlias = dict[str, Any]
 
-Proof: TypeAlias = dict[str, Any]
-
-EXHAUSTION: Proof = {"method": "exhaustion"}
+EXHAUSTION: Evidence = {"method": "exhaustion"}
 """A search has visited every reachable state. A certificate lists them again."""
 
 
@@ -63,7 +63,7 @@ class Sought(NamedTuple):
         )
         if not self.true:
             system.goal = negation(system.goal)
-        for clause in (*pairs.constants(), *pairs.clauses()) if pairs else ():
+        for clause in chain(pairs.constants(), pairs.clauses()) if pairs else ():
             terms = [(system.state.fact(fact), value) for fact, value in clause]
             system.state.block.require(
                 disjunction(term if value else negation(term) for term, value in terms)
@@ -71,13 +71,13 @@ class Sought(NamedTuple):
         return system
 
 
-def by_invariants(found: refutation.Refutation) -> Proof:
+def by_invariants(found: refutation.Refutation) -> Evidence:
     return {"method": "invariants", **found.to_json()}
 
 
 def for_any_size(
     task: Task, sought: Sought, invariants: Sequence[Invariant], deadline: Deadline
-) -> Proof | None:
+) -> Evidence | None:
     """A proof that does not depend on the task's objects, provided that the start is not sought."""
     claim = sought.opposite()
     for inductively in (False, True) if conjecture.is_general(task.domain, claim) else ():
@@ -109,7 +109,7 @@ class Induction:
         self._premises = {"invariants": evidence.to_json(invariants), "pairs": pairs is not None}
         self.depth = 1
 
-    def advance(self) -> Proof | None:
+    def advance(self) -> Evidence | None:
         """A proof if the step holds at `depth`. If one turn shows that it fails, `depth` grows."""
         solver, unrolling, depth = self.solver, self.solver.unrolling, self.depth
         if solver.steps < depth:
@@ -122,18 +122,15 @@ class Induction:
         return {"method": "induction", "depth": depth, **self._premises} if answer is False else None
 
 
-def _path_to(unrolling: Unrolling, k: int) -> list[Term]:
+def _path_to(unrolling: Unrolling, k: int) -> Iterator[Term]:
     """Step k leaves a state that is not sought, for one that the run has not been in."""
-    unrolling.system.deadline.check()
-    names = unrolling.system.state.names
-    differs = (
-        disjunction(f"(not (= {unrolling.at(name, earlier)} {unrolling.at(name, k)}))" for name in names)
-        for earlier in range(k)
-    )
-    return [negation(unrolling.goal(k - 1)), unrolling.reached(k), *differs]
+    yield from (negation(unrolling.goal(k - 1)), unrolling.reached(k))
+    at, names = unrolling.at, unrolling.system.state.names
+    for earlier in range(k):
+        yield disjunction(f"(not (= {at(name, earlier)} {at(name, k)}))" for name in names)
 
 
-def obligations(task: Task, sought: Sought, proof: Proof, deadline: Deadline) -> list[Obligation]:
+def obligations(task: Task, sought: Sought, proof: Evidence, deadline: Deadline) -> list[Obligation]:
     """Raises `Rejected`, or `Undecided` if the time runs out."""
     match proof["method"]:
         case "invariants":
@@ -150,7 +147,9 @@ def obligations(task: Task, sought: Sought, proof: Proof, deadline: Deadline) ->
     raise Rejected("its method of proof is unknown")
 
 
-def _of_induction(ground: GroundTask, sought: Sought, proof: Proof, deadline: Deadline) -> list[Obligation]:
+def _of_induction(
+    ground: GroundTask, sought: Sought, proof: Evidence, deadline: Deadline
+) -> list[Obligation]:
     depth = proof["depth"]
     if depth < 1:
         raise Rejected("an induction has a depth of at least 1")
@@ -158,24 +157,17 @@ def _of_induction(ground: GroundTask, sought: Sought, proof: Proof, deadline: De
     pairs = Pairs(ground, deadline) if proof["pairs"] else None
     base = Unrolling(sought.system(ground, deadline, invariants, pairs))
     step = Unrolling(sought.system(ground, deadline, invariants, pairs, any_start=True))
-    path = [term for k in range(1, depth + 1) for term in _path_to(step, k)]
+    path = Block("p", NOW, deadline)
+    for term in (term for k in range(1, depth + 1) for term in _path_to(step, k)):
+        path.require(term)
     return [
         *evidence.obligations(ground.task, invariants),
         *(pairs.obligations(deadline) if pairs else ()),
         impossible("base-case", base, depth - 1, base.goal(depth - 1)),
-        impossible("inductive-step", step, depth, *path, step.goal(depth)),
+        impossible("inductive-step", step, depth, step.goal(depth), definitions=[(path, depth)]),
     ]
 
 
 def _of_exhaustion(ground: GroundTask, sought: Sought, deadline: Deadline) -> list[Obligation]:
     positions = BreadthFirst(StateSpace(ground, deadline, goal=sought.condition), deadline)
     return closed(sought.system(ground, deadline, any_start=True), [each.node for each in positions])
-
-
-def impossible(name: str, unrolling: Unrolling, steps: int, *claims: Term) -> Obligation:
-    script = StringIO()
-    for text in unrolling.script(steps, *claims):
-        script.write(text)
-        if script.tell() > _MAX_CHARACTERS:
-            raise Undecided("too-large", f"the obligation `{name}` is too large")
-    return Obligation(name, script.getvalue())

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from smtplan.encodings.propagation import Literal, as_literal
 from smtplan.encodings.timed import TimedTask
 from smtplan.pddl.formulas import And, Condition, Or
-from smtplan.pddl.interpreter import State, replay, trace
+from smtplan.pddl.interpreter import State, replay
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step, malformation
-from smtplan.pddl.temporal import first_breach
+from smtplan.planning.replaying import replayed
 from smtplan.planning.walk import Walk
 from smtplan.solver.budget import Deadline, Undecided
 
@@ -30,7 +30,7 @@ class Reached(NamedTuple):
     def then(self, steps: Sequence[Step], deadline: Deadline) -> Reached | None:
         """Where these further steps lead, or None if one cannot be taken."""
         task = self.state.task
-        if any(malformation(task, step) for step in steps):
+        if any(malformation(task, step) for step in set(steps)):
             return None
         for taken, state in enumerate(replay(timed(self.state, deadline), steps)):
             deadline.check()
@@ -56,9 +56,7 @@ class Reached(NamedTuple):
         task = self.state.task
         if not timed(self.state, deadline).holds(task.problem.goal):
             return False
-        return not task.rules or not first_breach(
-            task.rules, trace(timed(State.initial(task), deadline), self.plan), self.plan
-        )
+        return not task.rules or replayed(task, self.plan, task.rules, deadline) is not None
 
 
 def timed(state: State, deadline: Deadline) -> State:

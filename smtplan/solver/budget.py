@@ -5,6 +5,8 @@ from __future__ import annotations
 from math import inf
 from time import monotonic
 
+_GRACE = 0.5  # seconds
+
 
 class Undecided(Exception):
     """The work stopped without an answer. `reason` is a stable code, such as "timeout"."""
@@ -41,3 +43,7 @@ class Deadline:
     def sooner(self, seconds: float) -> Deadline:
         """A deadline for one part of the work, no later than this one."""
         return Deadline(min(seconds, self.remaining))
+
+    def with_grace(self) -> Deadline:
+        """A little later, to check and write down an answer that came at the last moment."""
+        return Deadline(self.remaining + _GRACE)

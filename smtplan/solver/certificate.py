@@ -48,13 +48,20 @@ class Certificate(NamedTuple):
 
 
 def write_certificate(
-    folder: Folder, command: str, inputs: Mapping[str, str], claim: Claim, derive: Derive
+    folder: Folder,
+    command: str,
+    inputs: Mapping[str, str],
+    claim: Claim,
+    derive: Derive,
+    deadline: Deadline | None = None,
 ) -> None:
-    """`inputs` maps file names such as "domain.pddl" to text. `claim` holds JSON values only."""
+    """`inputs` maps file names such as "domain.pddl" to text. `claim` holds JSON values only.
+
+    If it raises `Undecided`, the folder is as it was.
+    """
     claim = json.loads(json.dumps(claim))
-    obligations = derive(
-        {name: Source(clean(text), name) for name, text in inputs.items()}, claim, Deadline(None)
-    )
+    sources = {name: Source(clean(text), name) for name, text in inputs.items()}
+    obligations = derive(sources, claim, deadline or Deadline(None))
     scripts = {f"{number:03}-{each.name}.smt2": each.script for number, each in enumerate(obligations, 1)}
     contents = {name: text.encode() for name, text in {**inputs, **scripts}.items()}
     manifest = {
@@ -66,24 +73,28 @@ def write_certificate(
             n: "sat" if o.satisfiable else "unsat" for n, o in zip(scripts, obligations, strict=True)
         },
     }
+    manifest["digest"] = _digest(manifest, contents)
+    contents[MANIFEST] = f"{json.dumps(manifest, indent=2)}\n".encode()
     path = Path(folder)
     _clear(path)
     for name, data in contents.items():
-        (path / name).write_bytes(data)
-    manifest["digest"] = _digest(manifest, contents)
-    (path / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        try:
+            (path / name).write_bytes(data)
+        except OSError as error:  # that of a full disk names no file
+            error.filename = error.filename or str(path)
+            raise
 
 
 def not_written(folder: Folder, stop: Undecided) -> Diagnostic:
-    """The warning for a verdict whose obligations are beyond the limits."""
+    """The warning for a verdict whose obligations are beyond the limits, or the deadline."""
     return Diagnostic("warning", "no-certificate", f"no certificate was written: {stop}", os.fspath(folder))
 
 
 def read_certificate(folder: Folder) -> Certificate:
     """Raises `InputError` if there is no certificate, and `Rejected` if it was changed."""
     path = Path(folder)
-    if not (path / MANIFEST).is_file():
-        raise InputError.of("certificate", "no-certificate", f"found no {MANIFEST} in it", file=str(path))
+    if not os.path.isfile(path / MANIFEST):
+        raise InputError.of("certificate", "no-certificate", _absence(path), file=str(path))
     try:
         manifest = json.loads(decode((path / MANIFEST).read_bytes()))
         if manifest["format"] > FORMAT:
@@ -100,6 +111,13 @@ def read_certificate(folder: Folder) -> Certificate:
         raise
     except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise Rejected(f"it is damaged: {error}") from error
+
+
+def _absence(path: Path) -> str:
+    """By `os.path`, since the methods of `Path` raise on a name that is too long."""
+    if os.path.isdir(path):
+        return f"found no {MANIFEST} in it"
+    return "it is not a folder" if os.path.exists(path) else "there is no such folder"
 
 
 def _files(manifest: Mapping[str, Any]) -> list[str]:

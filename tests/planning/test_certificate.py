@@ -4,7 +4,7 @@ import pytest
 
 from smtplan import InputError, prove, recheck, solve
 from smtplan.pddl.reader import read_task
-from smtplan.planning import exhaustion, unreachability
+from smtplan.planning import exhaustion, obligations
 from smtplan.planning.relaxed_plan import RelaxedPlanner
 from smtplan.planning.search import Search
 from smtplan.planning.solve_certificate import derive
@@ -85,8 +85,8 @@ def test_cvc5_catches_a_search_that_loses_states(monkeypatch):
 
 def test_cvc5_catches_a_false_dead_end(monkeypatch):
     monkeypatch.setattr(RelaxedPlanner, "estimate", lambda *_: None)
-    obligations = exhaustion.obligations(read_task(*ROAD_TRIP), (), Deadline(60))
-    assert any(cvc5_says(each.script) for each in obligations)
+    found = exhaustion.obligations(read_task(*ROAD_TRIP), (), Deadline(60))
+    assert any(cvc5_says(each.script) for each in found)
 
 
 def test_none_is_written_for_an_unknown_or_for_python_rules(tmp_path):
@@ -97,7 +97,7 @@ def test_none_is_written_for_an_unknown_or_for_python_rules(tmp_path):
 
 
 def test_a_verdict_outlives_a_certificate_that_is_too_large(tmp_path, monkeypatch):
-    monkeypatch.setattr(unreachability, "_MAX_CHARACTERS", 100)
+    monkeypatch.setattr(obligations, "_MAX_CHARACTERS", 100)
     solved = solve(*ROAD_TRIP, max_steps=12, certificate=tmp_path)
     refuted = prove(*ROAD_TRIP, "(not (at g))", certificate=tmp_path)
     assert (solved.shortest, refuted.shortest, list(tmp_path.iterdir())) == (True, True, [])

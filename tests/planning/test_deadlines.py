@@ -11,7 +11,7 @@ from smtplan.encodings.unrolling import Unrolling
 from smtplan.encodings.verifier import read_spec
 from smtplan.pddl.reader import read_task
 from smtplan.pddl.steps import Step
-from smtplan.planning.solution import replayed
+from smtplan.planning.replaying import replayed
 from smtplan.planning.space import StateSpace
 from smtplan.solver.budget import Deadline, Undecided
 from tests.examples import DOMAIN

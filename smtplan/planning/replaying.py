@@ -1,0 +1,64 @@
+"""The interpreter's word on a plan that a search or a solver has proposed, within a deadline."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from smtplan.encodings.timed import TimedState, TimedTask
+from smtplan.encodings.verifier import Rules
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.interpreter import State, replay
+from smtplan.pddl.model import Rule, Task
+from smtplan.pddl.steps import Step, malformation
+from smtplan.pddl.temporal import first_breach
+from smtplan.solver.budget import Deadline, Undecided
+
+
+def replayed(task: Task, plan: Sequence[Step], rules: Sequence[Rule], deadline: Deadline) -> State | None:
+    """The state in which a valid plan ends, or None if it is not valid."""
+    for step in set(plan):
+        deadline.check()
+        if malformation(task, step):
+            return None
+    timed = TimedTask(task, deadline)
+    taken, end = 0, State.initial(timed)
+
+    def states() -> Iterator[State]:
+        nonlocal taken, end
+        for number, state in enumerate(replay(end, plan)):
+            deadline.check()
+            taken, end = number, state
+            yield state
+
+    run = states()
+    if rules and first_breach(rules, (TimedState(timed, state) for state in run), plan) is not None:
+        return None
+    for _ in run:  # what the rules did not need to see
+        pass
+    return end if taken == len(plan) and end.holds(task.problem.goal) else None
+
+
+def is_valid(task: Task, plan: Sequence[Step], rules: Rules, deadline: Deadline) -> bool:
+    if replayed(task, plan, rules.temporal, deadline) is None:
+        return False
+    if not rules.custom:
+        return True
+    from smtplan.encodings.user_rules import obeys
+
+    return obeys(task, plan, rules.custom, deadline)
+
+
+@contextmanager
+def own_steps() -> Iterator[None]:
+    """A number that outgrows its limit on steps of our choosing is no fault of the input."""
+    try:
+        yield
+    except InputError as error:
+        if error.diagnostics[0].code != "limit-number":
+            raise
+        raise number_too_large() from error
+
+
+def number_too_large() -> Undecided:
+    return Undecided("too-large", "a number grew past the limit on digits")
