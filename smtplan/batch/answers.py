@@ -23,6 +23,7 @@ class Answer(NamedTuple):
     disagrees: bool = False
     names_a_file: bool = False
     fault: tuple[int | None, int] | None = None  # the step at which a plan fails, and the plan's length
+    files: str = ""  # the fingerprint of those that the row names
 
     @classmethod
     def of(cls, command: str, line: Line) -> Answer:

@@ -1,23 +1,23 @@
 """The file of results, and the record beside it that makes resuming safe.
 
-OUTPUT.resume opens with the settings of the run, and has a fingerprint of each row's input. A fingerprint
-is written before its result, so whenever the run is killed, each whole line of results has one.
+OUTPUT.resume opens with the settings of the run. Then it has a mark for each row: a fingerprint of its
+cells, and perhaps a second of the files that it names. A mark is written before its result, so whenever the
+run is killed, each whole line of results has one.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from hashlib import blake2b
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
+from smtplan.batch import fingerprints
 from smtplan.batch.answers import Answer
-from smtplan.batch.questions import Entry
+from smtplan.batch.files import File, append, appending, is_plain, lock
+from smtplan.batch.questions import Entry, Question
 from smtplan.pddl.diagnostics import InputError, shortened
 
 _FORMAT = {"format": "smtplan-batch", "version": 1}
@@ -26,38 +26,26 @@ _LINE_START = b'{"id": '
 _START_AGAIN = "use another output, or --overwrite to start again"
 
 
-def fingerprint(*parts: object) -> str:
-    text = "\0".join([part if isinstance(part, str) else ascii(part) for part in parts])
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=6).hexdigest()
-
-
 class Sink:
     """Somewhere that lines go and cannot be read back from, such as a pipe."""
 
-    def __init__(self, stream: IO[bytes], name: str | None = None) -> None:
+    def __init__(self, stream: IO[bytes], name: str = "") -> None:
         self._stream, self._name = stream, name
 
     def earlier(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, Answer]]:
         return iter(())
 
     def add(self, entry: Entry, answer: Answer) -> None:
-        self._write(self._stream, answer.text)
-
-    def _write(self, stream: IO[bytes], text: str) -> None:
-        try:
-            stream.write(f"{text}\n".encode())
-            stream.flush()
-        except OSError as error:
-            error.filename = self._name
-            raise
+        append(self._stream, f"{answer.text}\n", self._name)
 
 
 class Ledger(Sink):
     """A file of results with its record. Go through `earlier` to its end before the first `add`."""
 
-    def __init__(self, results: IO[bytes], name: str, settings: Mapping[str, Any], stack: ExitStack) -> None:
+    def __init__(self, results: IO[bytes], name: str, question: Question, stack: ExitStack) -> None:
         super().__init__(results, name)
-        self._settings, self._stack = {**_FORMAT, **settings}, stack
+        self._question, self._stack = question, stack
+        self._settings = {**_FORMAT, **question.settings}
         self._record_path = Path(f"{os.path.realpath(name)}.resume")
         self._record: IO[bytes] | None = None
 
@@ -84,21 +72,22 @@ class Ledger(Sink):
         self._stream.truncate(results_end)
         # Results that came without their whole record are matched by id alone, and go on without one.
         if record_end or not results_end:
-            self._record = self._stack.enter_context(_appending(self._record_path))
+            self._record = self._stack.enter_context(appending(self._record_path))
             self._record.truncate(record_end)
             if not record_end:
-                self._write(self._record, json.dumps(self._settings))
+                append(self._record, f"{json.dumps(self._settings)}\n", self._record_path)
 
     def add(self, entry: Entry, answer: Answer) -> None:
         if self._record:
-            self._write(self._record, _mark(entry))
+            mark = f"{fingerprints.of_cells(entry.id, entry.inputs)} {answer.files}".rstrip()
+            append(self._record, f"{mark}\n", self._record_path)
         super().add(entry, answer)
 
     def _recorded(self) -> IO[bytes]:
-        return open(self._record_path if self._record_path.is_file() else os.devnull, "rb")
+        return open(self._record_path if os.path.isfile(self._record_path) else os.devnull, "rb")
 
     def _read(self, text: bytes, number: int) -> tuple[Any, Answer]:
-        command = self._settings["command"]
+        command = self._question.command
         try:
             line = json.loads(text)
             return line["id"], Answer.of(command, line)
@@ -118,23 +107,24 @@ class Ledger(Sink):
         if id != entry.id:
             theirs, ours = (shortened(json.dumps(each)) for each in (id, entry.id))
             self._refuse(f"its line {number:,} has id {theirs}, and {entry.place} of the input has id {ours}")
-        if mark and mark != f"{_mark(entry)}\n".encode():
+        cells, _, files = mark.decode(errors="replace").rstrip("\n").partition(" ")
+        if mark and not (mark.endswith(b"\n") and cells == fingerprints.of_cells(entry.id, entry.inputs)):
             self._refuse(f"{entry.place} of the input is not the row that its line {number:,} answers")
+        if files and files != self._question.files_of(entry):
+            self._refuse(f"a file that {entry.place} of the input names has changed, or --root has")
 
     def _refuse(self, cause: str) -> NoReturn:
-        raise InputError.of(
-            "output", "cannot-resume", f"cannot resume: {cause}", _START_AGAIN, self._name or ""
-        )
+        raise InputError.of("output", "cannot-resume", f"cannot resume: {cause}", _START_AGAIN, self._name)
 
 
 @contextmanager
 def open_output(
-    output: str | os.PathLike[str] | IO[bytes], settings: Mapping[str, Any], resume: bool, overwrite: bool
+    output: File | IO[bytes], question: Question, resume: bool, overwrite: bool
 ) -> Iterator[Sink]:
     if resume and overwrite:
         raise InputError.of("output", "options", "--resume and --overwrite contradict each other")
     name = os.fspath(output) if isinstance(output, str | os.PathLike) else ""
-    is_file = bool(name) and (os.path.isfile(name) or not os.path.exists(name))
+    is_file = bool(name) and is_plain(name)
     if resume and not is_file:
         raise InputError.of("output", "cannot-resume", "only a file can be resumed", file=name)
     if name.lower().endswith(_OTHER_FORMATS):
@@ -143,48 +133,19 @@ def open_output(
         yield Sink(output)
         return
     with ExitStack() as stack:
-        results = stack.enter_context(_appending(Path(name), "a+b" if is_file else "ab"))
+        results = stack.enter_context(appending(Path(name), "a+b" if is_file else "ab"))
         if not is_file:
             yield Sink(results, name)
             return
-        _lock(results, name)
+        lock(results, "output", name)
         if overwrite:
             results.truncate(0)
         elif os.path.getsize(name) and not resume:
             fix = "pass --resume to carry on, or --overwrite to start again"
             raise InputError.of("output", "exists", "it exists and is not empty", fix, name)
-        yield Ledger(results, name, settings, stack)
-
-
-def _mark(entry: Entry) -> str:
-    # A problem or plan that was read earlier stands for its text, which is the same in every process.
-    inputs = sorted((field, getattr(value, "source", None) or value) for field, value in entry.inputs.items())
-    return fingerprint(entry.id, *chain.from_iterable(inputs))
+        yield Ledger(results, name, question, stack)
 
 
 def _is_torn(text: bytes) -> bool:
     """A kill leaves the start of a line, and a power cut may leave zeros."""
     return not text.endswith(b"\n") and _LINE_START.startswith(text.rstrip(b"\0")[: len(_LINE_START)])
-
-
-@contextmanager
-def _appending(path: Path, mode: str = "ab") -> Iterator[IO[bytes]]:
-    file = open(path, mode)  # noqa: SIM115
-    try:
-        yield file
-    finally:
-        with suppress(OSError):  # each line is flushed, so this only repeats a failure that was raised
-            file.close()
-
-
-def _lock(results: IO[bytes], name: str) -> None:
-    """Two runs on one file would double its rows. The lock ends with the process, however that ends."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(results, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError.of("output", "in-use", "another run is writing to it", file=name) from None
-        except OSError:
-            pass  # some network file systems have no locks

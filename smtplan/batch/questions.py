@@ -9,11 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from smtplan.batch import cells
+from smtplan.batch import cells, fingerprints
 from smtplan.batch.answers import Answer, Line
 from smtplan.batch.row import Row, column_name, kind_of
 from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.model import Domain
+from smtplan.pddl.writer import write_domain
 from smtplan.results import Result, error_to_json
 
 Command: TypeAlias = Literal["validate", "equiv"]
@@ -36,6 +37,17 @@ class Entry(NamedTuple):
     inputs: dict[str, Any]
     error: Line | None  # why the row cannot be asked about
     labels: dict[str, str | None]
+
+
+class _Call(NamedTuple):
+    """The arguments that a row gives to `validate` or `equivalent`."""
+
+    texts: tuple[Any, Any, Any]
+    options: dict[str, Any]
+
+    @property
+    def files(self) -> str:
+        return fingerprints.of_files([*self.texts, *self.options.get("spec", ())])
 
 
 def fields_of(command: str) -> list[str]:
@@ -71,6 +83,15 @@ class Question:
         texts = _TEXTS[self.command][self.domain is not None :]
         return [*map(self._columns_for, texts), *([self.columns[field]] for field in self.renamed)]
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a resumed run must share with the first. The timeout may differ: it changes no yes or no."""
+        domain = self.domain and fingerprints.fingerprint(write_domain(self.domain))
+        settings = {"command": self.command, "domain": domain, **self.options}
+        if "spec" in settings:
+            settings["spec"] = [fingerprints.fingerprint(source.text) for source in settings["spec"]]
+        return settings
+
     def _columns_for(self, text: str) -> list[str]:
         return [self.columns[field] for field in (text, f"{text}_file") if field in self.columns]
 
@@ -93,24 +114,36 @@ class Question:
         return Entry(id, row.place, inputs, flaw, labels)
 
     def answer(self, entry: Entry) -> Answer:
-        return Answer.of(self.command, {"id": entry.id, **(entry.error or self._ask(entry))})
+        line, files = entry.error or self._lack(entry), ""
+        if line is None:
+            try:
+                call = self._call(entry.inputs)
+                files = call.files  # first, so that a file that changes meanwhile counts as changed
+                line = self.decide(*call.texts, timeout=self.timeout, **call.options).to_dict()
+            except InputError as error:
+                line = _refusal(error)
+        return Answer.of(self.command, {"id": entry.id, **line})._replace(files=files)
 
-    def _ask(self, entry: Entry) -> Line:
-        if text := self._missing(entry.inputs):
-            advice = "--domain gives one to all rows" if text == "domain" else RENAMING
-            message = f"{entry.place}: it has no `{self._columns_for(text)[0]}`; {advice}"
-            return error_to_json("row", text, message)
-        ask = self._validate if self.command == "validate" else self._compare
+    def files_of(self, entry: Entry) -> str:
+        """The `files` that an answer to the row would have now."""
         try:
-            return ask(entry.inputs)
-        except InputError as error:
-            return _refusal(error)
+            return "" if entry.error or self._lack(entry) else self._call(entry.inputs).files
+        except InputError:
+            return ""
 
-    def _missing(self, inputs: dict[str, Any]) -> str | None:
-        texts = _TEXTS[self.command][self.domain is not None :]
-        return next((t for t in texts if t not in inputs and cells.is_blank(inputs.get(f"{t}_file"))), None)
+    def _lack(self, entry: Entry) -> Line | None:
+        """The error for a row that lacks one of its texts."""
+        for text in _TEXTS[self.command][self.domain is not None :]:
+            if text not in entry.inputs and cells.is_blank(entry.inputs.get(f"{text}_file")):
+                advice = "--domain gives one to all rows" if text == "domain" else RENAMING
+                message = f"{entry.place}: it has no `{self._columns_for(text)[0]}`; {advice}"
+                return error_to_json("row", text, message)
+        return None
 
-    def _validate(self, inputs: dict[str, Any]) -> Line:
+    def _call(self, inputs: dict[str, Any]) -> _Call:
+        return self._validation(inputs) if self.command == "validate" else self._comparison(inputs)
+
+    def _validation(self, inputs: dict[str, Any]) -> _Call:
         domain, problem = self._domain(inputs), self._reference(inputs, "problem")
         plan = self._file(inputs, "plan") or inputs["plan"]
         if not (isinstance(plan, list) and all(isinstance(step, str | list | dict) for step in plan)):
@@ -118,13 +151,13 @@ class Question:
         file = self._file(inputs, "spec")
         own = ([file] if file else []) + cells.as_spec(inputs.get("spec"), self.root)
         options = {**self.options, "spec": [*self.options["spec"], *own]}
-        return self.decide(domain, problem, plan, timeout=self.timeout, **options).to_dict()
+        return _Call((domain, problem, plan), options)
 
-    def _compare(self, inputs: dict[str, Any]) -> Line:
+    def _comparison(self, inputs: dict[str, Any]) -> _Call:
         domain, a = self._domain(inputs), self._reference(inputs, "a")
         b = self._file(inputs, "b") or cells.as_reply(inputs["b"], "b", self.root)
         options = {**self.options, "placeholder": cells.placeholder_in(inputs, self.options["placeholder"])}
-        return self.decide(domain, a, b, timeout=self.timeout, **options).to_dict()
+        return _Call((domain, a, b), options)
 
     def _domain(self, inputs: dict[str, Any]) -> Any:
         # Data sets often use the column for a mere label, which must not win over the domain that was given.

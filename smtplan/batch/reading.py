@@ -24,6 +24,7 @@ _HEAD = 30  # lines that are looked at to tell the format
 _PARQUET_BATCH = 256
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.\w+)?$", re.IGNORECASE)
 _ONE_DOCUMENT = re.compile(r'\s*(\[\s*\{|\{[ \t]*[\r\n]+\s+")')
+_DEFINITION = re.compile(r"\s*\(define\b", re.IGNORECASE)
 _OTHER_FORMATS = {
     b"PK\3\4": "a zip file or a workbook",
     b"\xd0\xcf\x11\xe0": "a workbook",
@@ -84,6 +85,8 @@ def _rows(file: IO[bytes], name: str, required: Required, optional: Collection[s
     header = find_header([line[:100_000] for line in head], {*optional, *chain(*required)})
     if _is_json(head, name) and (_opens_object(head[header.line - 1]) or _lacking(header.names, required)):
         return _json_rows(lines)
+    if _lacking(header.names, required) and any(map(_DEFINITION.match, head)):
+        raise _Unusable("format", "it is PDDL, not a file of rows", "are the arguments swapped?")
     _check_columns(header.names, required, optional)
     places = [min(header.names.index(name) for name in group if name in header.names) for group in required]
     return table_rows(lines, header, max(places, default=0) + 1)

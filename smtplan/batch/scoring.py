@@ -12,9 +12,10 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
-from smtplan.batch import cells
+from smtplan.batch import cells, specs
 from smtplan.batch.answers import Answer, Line
-from smtplan.batch.ledger import fingerprint, open_output
+from smtplan.batch.files import File, save
+from smtplan.batch.ledger import open_output
 from smtplan.batch.ordered import ordered_map
 from smtplan.batch.questions import OPTIONS, RENAMING, Command, Entry, Question, fields_of, hard_limit
 from smtplan.batch.reading import RowFile, read_rows
@@ -24,7 +25,6 @@ from smtplan.batch.tally import Tally
 from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.reader import DomainInput, read_domain
 from smtplan.pddl.source import load
-from smtplan.pddl.writer import write_domain
 from smtplan.results import Result, error_to_json
 from smtplan.solver.budget import Deadline
 
@@ -49,13 +49,13 @@ def score(
 def score_file(
     command: Command,
     rows: Rows,
-    output: str | os.PathLike[str] | IO[bytes],
+    output: File | IO[bytes],
     *,
     resume: bool = False,
     overwrite: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
-    html: str | os.PathLike[str] | None = None,
+    html: File | None = None,
     by: Sequence[str] = (),
     progress: Callable[[Tally], object] | None = None,
     **options: Any,
@@ -86,7 +86,7 @@ def score_file(
     with closing(unread):
         first = next(unread, None)  # an unusable input must be refused before the output is touched
         entries = map(enter, chain([first] if first else [], unread))
-        with open_output(output, _settings(question), resume, overwrite) as sink:
+        with open_output(output, question, resume, overwrite) as sink:
             for entry, answer in sink.earlier(entries):
                 tally.resumed += 1
                 count(entry, answer)
@@ -95,7 +95,7 @@ def score_file(
                     sink.add(entry, answer)
                     count(entry, answer)
     if page and html:
-        page.summary.save(html)
+        save(html, page.summary.html())
     return tally
 
 
@@ -105,7 +105,7 @@ def _question(
     *,
     domain: DomainInput | None = None,
     columns: Mapping[str, str] | None = None,
-    root: str | os.PathLike[str] | None = None,
+    root: File | None = None,
     timeout: float | None = 10,
     **options: Any,
 ) -> Question:
@@ -125,6 +125,10 @@ def _question(
     if "spec" in options:
         spec = cells.plain(options["spec"] or [], "spec")
         options["spec"] = [load(text, "spec") for text in (spec if isinstance(spec, list) else [spec])]
+        if domain is None:
+            specs.check_brackets(options["spec"])
+        else:
+            specs.check_against(domain, options["spec"])
     if root is None:
         root = Path(rows).parent if isinstance(rows, str | os.PathLike) else ""
     options = OPTIONS[command] | options
@@ -144,15 +148,6 @@ def _decider(command: Command) -> Callable[..., Result]:
     return equivalent
 
 
-def _settings(question: Question) -> dict[str, Any]:
-    """What a resumed run must share with the first. The timeout may differ, as it changes no yes or no."""
-    domain = question.domain and fingerprint(write_domain(question.domain))
-    settings = {"command": question.command, "domain": domain, **question.options}
-    if "spec" in settings:
-        settings["spec"] = [fingerprint(source.text) for source in settings["spec"]]
-    return settings
-
-
 def _keep_apart(**files: object) -> None:
     roles: dict[object, str] = {}
     for role, file in files.items():
@@ -163,10 +158,10 @@ def _keep_apart(**files: object) -> None:
                 raise InputError.of(role, "same-file", f"it is the {other} too", file=os.fspath(file))
 
 
-def _page(command: Command, by: Sequence[str], html: str | os.PathLike[str]) -> Page:
+def _page(command: Command, by: Sequence[str], html: File) -> Page:
     from smtplan.batch.page import Page
 
-    if not Path(html).absolute().parent.is_dir():  # better known now than when the run is over
+    if not os.path.isdir(Path(html).parent):  # better known now than when the run is over
         raise InputError.of("page", "no-folder", "its folder does not exist", file=os.fspath(html))
     return Page(command, by)
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, get_args
 
-from smtplan.encodings.verifier import Spec, read_spec
+from smtplan.batch.specs import check_against
+from smtplan.encodings.verifier import Spec
 from smtplan.llm.client import ChatModel
 from smtplan.llm.judging import Level
 from smtplan.llm.proposing import find_plan, interrupted_by, with_repair
@@ -18,8 +19,7 @@ from smtplan.llm.specifying import Confirm, Specifier, Unspecified
 from smtplan.llm.templates import Prompts
 from smtplan.llm.transcript import Event, Transcript
 from smtplan.pddl.diagnostics import Diagnostic, InputError
-from smtplan.pddl.formulas import TRUE
-from smtplan.pddl.model import Domain, Problem, Task
+from smtplan.pddl.model import Domain, Problem
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_task, require_certain_start
 from smtplan.pddl.source import Source, Text, load, path_hint
 from smtplan.pddl.writer import write_domain
@@ -124,7 +124,7 @@ def _read_once(spec: Spec) -> list[Any]:
 
 def _given(setting: Setting, problem: ProblemInput | None, repair: bool) -> Problem | None:
     if problem is None:
-        _check_spec_alone(setting)
+        check_against(setting.domain, setting.spec)  # its objects are for the model to declare
         return None
     task = read_task(setting.domain, problem)
     if repair:
@@ -132,17 +132,6 @@ def _given(setting: Setting, problem: ProblemInput | None, repair: bool) -> Prob
     # A trial on the empty plan brings out a bad rule or an impossible start.
     validate(task.domain, task.problem, [], spec=setting.spec, timeout=setting.timeout)
     return task.problem
-
-
-def _check_spec_alone(setting: Setting) -> None:
-    """Its objects are for the model to declare. Any other defect is the user's."""
-    without_objects = Task(setting.domain, Problem("", "", {}, frozenset(), TRUE))
-    for item in setting.spec:
-        try:
-            read_spec(without_objects, item)
-        except InputError as error:
-            if defects := [d for d in error.diagnostics if d.code != "undeclared-object"]:
-                raise InputError(error.input, defects) from None
 
 
 def _english(task: Text) -> str:

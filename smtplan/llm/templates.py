@@ -10,6 +10,7 @@ from smtplan.pddl.diagnostics import InputError, closest
 from smtplan.pddl.source import load
 
 _BUNDLED = Path(__file__).parent / "prompts"
+_START = f"start from a copy of {_BUNDLED}"
 
 
 class Prompts:
@@ -19,9 +20,10 @@ class Prompts:
         self._templates = {path.stem: _read(path) for path in _BUNDLED.glob("*.txt")}
         if folder is None:
             return
-        paths = sorted(Path(folder).glob("*.txt"))
+        paths = sorted(Path(folder).glob("*.txt")) if os.path.isdir(folder) else []
         if not paths:
-            raise self._error(Path(folder), "no-prompts", "it is not a folder with `.txt` files in it")
+            message = "it holds no `.txt` file" if os.path.isdir(folder) else "there is no such folder"
+            raise InputError.of("prompts", "no-prompts", message, _START, str(folder))
         for path in paths:
             self._replace(path)
 
@@ -30,17 +32,14 @@ class Prompts:
 
     def _replace(self, path: Path) -> None:
         if path.stem not in self._templates:
-            raise self._error(path, "unknown-prompt", "no prompt has this name")
+            match = closest(path.stem, sorted(self._templates))
+            fix = f"did you mean `{match}.txt`?" if match else _START
+            raise InputError.of("prompts", "unknown-prompt", "no prompt has this name", fix, str(path))
         template, known = _read(path), self._templates[path.stem].get_identifiers()
         if not template.is_valid() or set(template.get_identifiers()) - set(known):
             fix = f"it may use {', '.join(f'${name}' for name in known) or 'none'}; write `$$` for a dollar"
             raise InputError.of("prompts", "bad-placeholder", "it has an unknown placeholder", fix, str(path))
         self._templates[path.stem] = template
-
-    def _error(self, path: Path, code: str, message: str) -> InputError:
-        match = closest(path.stem, sorted(self._templates))
-        fix = f"did you mean `{match}.txt`?" if match else f"start from a copy of {_BUNDLED}"
-        return InputError.of("prompts", code, message, fix, str(path))
 
 
 def _read(path: Path) -> Template:

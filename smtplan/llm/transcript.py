@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from smtplan.batch.files import blaming
 from smtplan.pddl.diagnostics import InputError
 
 VERSION = 1
@@ -44,10 +45,6 @@ class Transcript:
                 self._append("\n")
 
     def _append(self, text: str) -> None:
-        if self._path is None:
-            return
-        try:
-            with self._path.open("ab") as file:
+        if self._path is not None:
+            with blaming(self._path), self._path.open("ab") as file:
                 file.write(text.encode())
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._path)) from None

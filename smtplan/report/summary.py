@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import sqrt
-from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -105,9 +103,6 @@ class Summary:
     def html(self) -> str:
         tables = {column: self.groups(column) for column in self._groups}
         return render("summary.html", summary=self, tables=tables, places=self.places())
-
-    def save(self, file: str | os.PathLike[str]) -> None:
-        Path(file).write_text(self.html(), encoding="utf-8")
 
     def _group(self, column: str, value: object) -> Group:
         groups = self._groups[column]

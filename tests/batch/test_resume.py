@@ -1,12 +1,13 @@
 import fcntl
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from smtplan import InputError
 from smtplan.batch import score_file
-from tests.batch.rows import PLANS, plan_rows, read_lines, write_rows
+from tests.batch.rows import PLANS, TEXTS, plan_rows, read_lines, write_rows
 from tests.examples import DOMAIN, ROOT
 
 IDS = ["twice", "twice", None, None, 7, "7", 1.5, ["a", 1], "é"]
@@ -74,6 +75,43 @@ def test_another_run_is_not_resumed(finished, output, rows, options, cause):
     with pytest.raises(InputError, match=cause):
         resume(rows, output, **options)
     assert files(output.parent) == files(finished)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("validate", {"domain": "domain.pddl", "problem": "problem.pddl", "plan_file": "plan.txt"}),
+        ("validate", {**TEXTS, "plan": "", "spec": ["(always (arm-empty))", "rule.ltl"]}),
+        ("equiv", {"domain": TEXTS["domain"], "a": TEXTS["problem"], "b_file": "problem.pddl"}),
+    ],
+)
+def test_a_row_is_not_resumed_once_a_file_that_it_names_has_changed(tmp_path, name, cells):
+    texts = {"domain.pddl": TEXTS["domain"], "problem.pddl": TEXTS["problem"], "plan.txt": PLANS[0]}
+    texts["rule.ltl"] = "(sometime (arm-empty))\n"
+    named = {file: text for file, text in texts.items() if file in str(cells)}
+    run = partial(score_file, name, [cells], tmp_path / "out", resume=True, jobs=1)
+
+    def root(folder, texts):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        for file, text in texts.items():
+            (tmp_path / folder / file).write_text(text)
+        return tmp_path / folder
+
+    assert run(root=root("first", named)).outcomes.keys() <= {"yes", "no"}
+    assert run(root=root("moved", {f: text.replace("\n", "\r\n") for f, text in named.items()})).resumed == 1
+    with pytest.raises(InputError, match="a file that row 1 of the input names has changed, or --root"):
+        run(root=root("empty", {}))
+    for file, text in named.items():
+        with pytest.raises(InputError, match="has changed"):
+            run(root=root("first", {**named, file: f"{text} (on b1 b2)"}))
+
+
+def test_a_file_that_was_missing_counts_as_changed_once_it_is_there(tmp_path):
+    rows = [{**TEXTS, "plan_file": tmp_path / "plan"}]
+    assert [resume(rows, tmp_path / "out").resumed for _ in range(2)] == [0, 1]
+    (tmp_path / "plan").write_text(PLANS[0])
+    with pytest.raises(InputError, match="has changed"):
+        resume(rows, tmp_path / "out")
 
 
 def test_results_without_their_record_are_matched_by_id(finished, output):

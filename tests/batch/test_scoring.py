@@ -191,7 +191,11 @@ def test_a_row_that_hangs_or_kills_its_worker_changes_no_other(instant_limit):
         (". -o out", "it is a folder"),
         ("empty -o out", "it is empty"),
         ("in -o .", "Is a directory"),
-        ("in -o absent/out", "No such file"),
+        ("in -o absent/out", "absent/out: its folder does not exist"),
+        ("in -o out --spec (always(arm-empty)", "--spec:1:1: error[unbalanced]"),
+        ("in -o out --spec arm-empty", "no formula in brackets"),
+        ("in -o out --spec (always(arm-emty)) --domain blocksworld", "did you mean `arm-empty`?"),
+        ("in -o out --spec (always(on(b1))) --domain blocksworld", "--spec:1:"),
         ("in -o in --overwrite", "it is the input too"),
         ("in -o out.jsonl.gz", "plain JSON Lines"),
         ("in -o /dev/full -j 1", "/dev/full: No space left"),
@@ -214,6 +218,14 @@ def test_what_cannot_work_is_refused_by_cause(command, tmp_path, monkeypatch, ar
     assert cause in err
     assert sorted(os.listdir()) == ["empty", "in"]
     assert Path("in").read_text() == before
+
+
+def test_a_rule_for_all_rows_may_name_the_objects_of_some():
+    rule = "(and (sometime (did (pick-up b5))) (always (not (on b1 b1))) (always (not (= b1 b2))))"
+    rows = [{**TEXTS, "plan": PLANS[0]}, {"problem": RENAMED, "plan": ""}]
+    lines = score("validate", rows, domain="blocksworld-4ops", spec=rule, jobs=1)
+    first, second = lines
+    assert (first["valid"], second["error"]["input"]) == (True, "spec")
 
 
 def test_text_from_rows_does_not_steer_the_terminal(command):
