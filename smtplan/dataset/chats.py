@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
 
+from smtplan.batch.files import blaming
 from smtplan.dataset.domains import Domains
 from smtplan.dataset.rows import Row, load_rows, lot, sampled_rows
 from smtplan.llm.replies import Message
@@ -25,6 +26,8 @@ class Chats:
     def __init__(self, rows: Path, prompt: Text | None) -> None:
         self._domains = Domains(rows)
         source = load(_PROMPT if prompt is None else prompt, "prompt")
+        if not source.text.strip():
+            raise InputError.of("prompt", "empty", "it is empty", file=source.name)
         self._template = Template(source.text)
         slots = set(self._template.get_identifiers())
         if not self._template.is_valid() or "description" not in slots or slots - _SLOTS:
@@ -73,17 +76,28 @@ def export(
 ) -> int:
     """Write one line of `messages` for each row, a question and its answer, and give their number."""
     file, output, count = Path(file), Path(output), 0
-    if output.exists() and (
-        not overwrite or not output.is_file() or (file.exists() and output.samefile(file))
-    ):
-        fix = "name another file" + ("" if overwrite else ", or pass --overwrite")
-        raise InputError.of("output", "exists", "it exists already", fix, str(output))
+    _check_output(output, file, overwrite)
     chats = Chats(file, prompt)
     output.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=output.parent, prefix=".unfinished-") as scratch:
+    with blaming(output), TemporaryDirectory(dir=output.parent, prefix=".unfinished-") as scratch:
         with (unfinished := Path(scratch, "chats")).open("wb") as stream:
             for row in sampled_rows(file, limit):
                 stream.write(json.dumps({"messages": chats.answered(row)}).encode() + b"\n")
                 count += 1
         unfinished.replace(output)
     return count
+
+
+def _check_output(output: Path, rows: Path, overwrite: bool) -> None:
+    if not output.exists():
+        return
+    fix = "name another file"
+    if not output.is_file():
+        message = "it is a folder" if output.is_dir() else "it is not a plain file"
+    elif os.path.exists(rows) and output.samefile(rows):
+        message = "it is the input too"
+    elif not overwrite:
+        message, fix = "it exists already", f"{fix}, or pass --overwrite"
+    else:
+        return
+    raise InputError.of("output", "exists", message, fix, str(output))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -152,14 +153,15 @@ def _named(fields: dict[str, Setting], side: str, known: tuple[str, ...]) -> dic
 def _folder(key: Setting, setting: Setting, home: Path) -> ProblemFolder:
     fields = setting.fields(["domain", "problems", "sentences"])
     name, domain_file = fields["domain"].text(), home / fields["domain"].text()
-    if domain_file.is_file():
+    if os.path.isfile(domain_file):
         domain = checked_source(domain_file)
     elif name in bundled_names():
         domain = bundled_source(name)
     else:
         raise fields["domain"].error("unreadable-file", f"there is no file {domain_file}")
     folder = home / fields["problems"].text()
-    files = sorted(path for path in folder.glob("*.pddl") if path.resolve() != domain_file.resolve())
+    found = folder.glob("*.pddl") if os.path.isdir(folder) else ()
+    files = sorted(path for path in found if os.path.realpath(path) != os.path.realpath(domain_file))
     if not files:
         raise fields["problems"].error("no-problems", f"{folder} is not a folder with `.pddl` problems in it")
     sentences = _sentences(fields["sentences"], read_domain(domain))

@@ -58,7 +58,7 @@ def report(folder: str | os.PathLike[str]) -> Report:
 
 def _row_files(folder: Path) -> tuple[list[Path], list[Diagnostic]]:
     """Replies and exports may lie among the splits. They are passed over, with a warning."""
-    if not folder.is_dir():
+    if not os.path.isdir(folder):
         return [folder], []
     files, warnings = [], []
     for file in sorted(path for pattern in _PATTERNS for path in folder.glob(pattern)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -33,7 +34,8 @@ class Domains:
 
     def __init__(self, rows: Path) -> None:
         self._rows = rows
-        self._stored = {path.stem: path for path in (rows.parent / _FOLDER).glob("*.pddl")}
+        folder = rows.parent / _FOLDER
+        self._stored = {path.stem: path for path in folder.glob("*.pddl")} if os.path.isdir(folder) else {}
         self._read: dict[str, Source] = {}
 
     def source(self, name: str) -> Source:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from smtplan.batch.files import File
 from smtplan.batch.ordered import ordered_map
 from smtplan.batch.questions import hard_limit
 from smtplan.batch.serving import Failure
 from smtplan.dataset.asking import Asking
 from smtplan.dataset.chats import Chats, Examples
 from smtplan.dataset.domains import Domains
-from smtplan.dataset.replies import ReplyLog, read_predictions
+from smtplan.dataset.predictions import read_predictions
+from smtplan.dataset.replies import ReplyLog
 from smtplan.dataset.rows import Row, load_rows, sampled_rows
 from smtplan.dataset.scores import (
     GROUPINGS,
@@ -36,7 +37,6 @@ from smtplan.pddl.source import Text
 from smtplan.report.summary import Summary
 from smtplan.results import to_json
 
-File: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, int], object]
 
 
@@ -153,10 +153,12 @@ def _ask(
     progress: Progress,
 ) -> tuple[Mapping[int, Reply], list[Diagnostic]]:
     name, sampling = (model.name, model.sampling) if isinstance(model, ChatModel) else ("", {})
-    log = ReplyLog(replies, name, sampling)
-    wanted = {id for id, messages in questions() if not log.has(id, messages)}
-    asking = Asking(model, (q for q in questions() if q[0] in wanted), log, lambda n: progress("replies", n))
-    asking.run(concurrency)
+    log = ReplyLog(name, sampling)
+    with log.kept_in(replies) if replies else nullcontext():
+        wanted = {id for id, messages in questions() if not log.has(id, messages)}
+        missing = (question for question in questions() if question[0] in wanted)
+        asking = Asking(model, missing, log, lambda answered: progress("replies", answered))
+        asking.run(concurrency)
     if not asking.errors:
         return log.replies, []
     first = asking.errors[min(asking.errors)]

@@ -17,6 +17,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from smtplan.batch.files import blaming
 from smtplan.batch.ordered import ordered_map
 from smtplan.batch.serving import Failure
 from smtplan.dataset import domains
@@ -65,7 +66,7 @@ def generate(
     work = _sampled(_jobs(settings, timeout, warnings), limit, settings.seed)
     folder.mkdir(parents=True, exist_ok=True)
     # Files get their names only when all are whole, so a run that is cut short leaves no dataset.
-    with TemporaryDirectory(dir=folder, prefix=".unfinished-") as scratch:
+    with blaming(folder), TemporaryDirectory(dir=folder, prefix=".unfinished-") as scratch:
         rows, problems = _write(work, Path(scratch), jobs, warnings, progress)
         if not rows:
             nothing = InputError.of("config", "no-rows", "it gives no rows")

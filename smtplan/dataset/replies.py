@@ -1,17 +1,16 @@
-"""Replies on disk: those that are saved as they arrive, and predictions that were made elsewhere."""
+"""A model's replies, saved as they arrive."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
-from smtplan.batch.reading import read_rows
-from smtplan.batch.row import kind_of
-from smtplan.dataset.rows import Row, cell
+from smtplan.batch.files import append, appending, is_plain, lock
 from smtplan.llm.client import parsed
 from smtplan.llm.replies import FAULTS, Ending, Message, Reply, as_reply
 from smtplan.pddl.diagnostics import InputError, shortened
@@ -19,20 +18,27 @@ from smtplan.pddl.diagnostics import InputError, shortened
 VERSION = 1
 
 _OPENING = b'{"version": %d, "id": ' % VERSION
-_REFERENCE = "problem_pddl"
-_ID_COLUMNS = ("problem_id", "id")
-_REPLY_COLUMNS = ("reply", "prediction", "output", "completion", "response", _REFERENCE)
 
 
 class ReplyLog:
     """One line for each reply. It notes what was asked of whom, and how, so that runs cannot get mixed."""
 
-    def __init__(self, path: Path | None, model: str, sampling: Mapping[str, float]) -> None:
-        self._path, self._model, self._sampling = path, model, sampling
+    def __init__(self, model: str, sampling: Mapping[str, float]) -> None:
+        self._model, self._sampling = model, sampling
         self.replies: dict[int, Reply] = {}
         self._requests: dict[int, str] = {}
-        if path is not None:
-            self._resume(path)
+        self._file: IO[bytes] | None = None
+
+    @contextmanager
+    def kept_in(self, path: Path) -> Iterator[None]:
+        """Takes the replies that the file has, and saves those that are added."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        plain = is_plain(path)
+        with appending(str(path), "a+b" if plain else "ab") as self._file:
+            if plain:
+                lock(self._file, "replies", path)
+                self._resume(self._file)
+            yield
 
     def has(self, id: int, messages: list[Message]) -> bool:
         if id in self._requests and self._requests[id] != self._digest(messages):
@@ -50,17 +56,15 @@ class ReplyLog:
     def _digest(self, messages: list[Message]) -> str:
         return sha256(json.dumps([self._model, messages]).encode()).hexdigest()[:16]
 
-    def _resume(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._append("")  # a file that cannot be written must show before a model is paid
-        with path.open("rb+") as file:
-            line = b"\n"
-            for number, line in enumerate(file, 1):
-                if _is_torn(line):
-                    file.truncate(file.seek(-len(line), os.SEEK_END))
-                    return
-                if line.strip():
-                    self._load(number, line)
+    def _resume(self, file: IO[bytes]) -> None:
+        file.seek(0)
+        line = b"\n"
+        for number, line in enumerate(file, 1):
+            if _is_torn(line):
+                file.truncate(file.seek(-len(line), os.SEEK_END))
+                return
+            if line.strip():
+                self._load(number, line)
         if not line.endswith(b"\n"):
             self._append("\n")
 
@@ -75,17 +79,17 @@ class ReplyLog:
                     before, now = _in_words(sampling), _in_words(self._sampling)
                     raise self._error("other-run", f"its replies were asked for with {before}, not {now}")
                 self._requests.setdefault(id, request)
-                self.replies.setdefault(id, _reply(text, saved))
+                self.replies.setdefault(id, saved_reply(text, saved))
             case _:
                 raise self._error("not-replies", f"line {number} is not a saved reply")
 
     def _append(self, text: str) -> None:
-        if self._path is not None:
-            with self._path.open("ab") as file:
-                file.write(text.encode())
+        if self._file:
+            append(self._file, text, self._file.name)
 
     def _error(self, code: str, message: str) -> InputError:
-        return InputError.of("replies", code, message, "name a new file with --replies", str(self._path))
+        name = self._file.name if self._file else ""
+        return InputError.of("replies", code, message, "name a new file with --replies", name)
 
 
 def _is_torn(line: bytes) -> bool:
@@ -97,46 +101,6 @@ def _in_words(sampling: object) -> str:
     return f"`{shortened(json.dumps(sampling), 100)}`" if sampling else "the server's own settings"
 
 
-def read_predictions(file: Path) -> dict[int, Reply]:
-    """Replies by the id of their row. A file of rows serves too, with each reference as the reply."""
-    replies: dict[int, Reply] = {}
-    requests: dict[int, object] = {}
-    are_references: set[bool] = set()
-    for place, values, flaw in read_rows(file, [_ID_COLUMNS, _REPLY_COLUMNS]):
-        try:
-            if flaw:
-                raise ValueError(flaw)
-            id, column = _prediction(values)
-            are_references.add(column == _REFERENCE)
-            if len(are_references) > 1:
-                raise ValueError(f"some rows have a reply, and others only `{_REFERENCE}`; give those a null")
-            # Two runs that overlap may both save a reply. The first counts, as it does on resuming.
-            if id in replies and (requests[id] is None or requests[id] != values.get("request")):
-                raise ValueError(f"row {id} has a prediction already")
-        except ValueError as error:
-            raise InputError.of("predictions", "bad-row", f"{place}: {error}", file=str(file)) from None
-        replies.setdefault(id, _reply(values[column] or "", values))
-        requests.setdefault(id, values.get("request"))
-    return replies
-
-
-def _prediction(values: Mapping[str, Any]) -> tuple[int, str]:
-    """The id of a row, and the column that holds its reply."""
-    id = next((values[name] for name in _ID_COLUMNS if values.get(name) is not None), None)
-    column = next((name for name in _REPLY_COLUMNS if name in values), None)
-    if id is None or column is None:
-        raise ValueError(f"it needs an `id`, and one of {', '.join(_REPLY_COLUMNS)}")
-    if not isinstance(values[column], str | None):
-        raise ValueError(f"`{column}` must be text, not {kind_of(values[column])}")
-    # With its reply under a name that is not known, a copy of a row would score as correct.
-    if column == _REFERENCE and (others := [name for name in values if name and name not in Row._fields]):
-        raise ValueError(
-            f"it is unclear whether `{shortened(others[0])}` or `{_REFERENCE}` holds the reply; "
-            "name that column `reply`"
-        )
-    return cell("id", id), column
-
-
-def _reply(text: str, values: Mapping[str, Any]) -> Reply:
+def saved_reply(text: str, values: Mapping[str, Any]) -> Reply:
     ending = str(values.get("ending"))
     return Reply(text, cast(Ending, ending)) if ending in FAULTS else as_reply(text)

@@ -232,6 +232,15 @@ class TestModel:
         assert dataset.evaluate(rows, model=pytest.fail, replies=self.SAVED).total.correct == 8
         assert dataset.evaluate(rows, predictions=self.SAVED).total.correct == 8
 
+    def test_two_runs_cannot_share_a_file_of_replies(self, rows):
+        def model(_):
+            with pytest.raises(InputError, match="another run is writing to it"):
+                dataset.evaluate(rows, model=pytest.fail, replies=self.SAVED)
+            return "no"
+
+        dataset.evaluate(rows, model=model, replies=self.SAVED, limit=1)
+        assert len(lines_of(self.SAVED)) == 1
+
     def test_each_reply_is_on_disk_before_the_next_request(self, rows):
         def model(_):
             saved.append(len(lines_of(self.SAVED)))

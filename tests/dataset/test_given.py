@@ -137,7 +137,9 @@ def test_a_given_problem_stays_with_the_drawn_one_that_it_equals(tmp_path):
         ("?1 to ?to", "?1 to ?from", r":7:13: error.*leaves out `\?to`"),
         ("wire:", "wires:", r":7:7: error.*did you mean `wire`"),
         ("      on: ?l is {lit}.\n", "", r":6:7: error.*no sentence for `on`, which .*one.pddl uses"),
+        ("problems: own", f"problems: {'n' * 300}", r":4:15: error.*not a folder"),
         ("problems: own", "problems: none", r":4:15: error.*not a folder with `.pddl` problems"),
+        ("own/domain", "n" * 300, r":3:13: error.*there is no file"),
         ("own/domain", "own/domian", r":3:13: error.*there is no file"),
     ],
 )
