@@ -6,8 +6,10 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import NoReturn
+from typing import IO, Any, NoReturn
 
 import click
 
@@ -32,6 +34,30 @@ _COMMANDS = {
 _INTERRUPTED = 130
 
 
+class _FileFailure(click.ClickException):
+    def show(self, file: IO[Any] | None = None) -> None:
+        tell(f"error: {self.message}")
+
+
+@contextmanager
+def _naming_file_failures() -> Iterator[None]:
+    """Keeps them from click, which would end with status 1 on a closed pipe, and that means "no"."""
+    try:
+        yield
+    except OSError as error:
+        raise _FileFailure(f"{error.filename or 'cannot write the output'}: {_cause(error)}") from error
+
+
+def _cause(error: OSError) -> str:
+    if isinstance(error, FileExistsError):  # from making a folder
+        return "it is not a folder"
+    if isinstance(error, FileNotFoundError) and not os.path.isdir(
+        os.path.dirname(error.filename or "") or "."
+    ):
+        return "its folder does not exist"
+    return error.strerror or str(error)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -46,21 +72,20 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"smtplan.cli.{cmd_name}").command
         return command
 
+    @_naming_file_failures()
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args)  # this prints --help and --version
+
+    @_naming_file_failures()
     def invoke(self, ctx: click.Context) -> Status:
-        # Caught here, since click would end with status 1 on a closed pipe, and that means "no".
         try:
             status: Status = super().invoke(ctx)
-            sys.stdout.flush()
         except InputError as error:
             show_diagnostics(error.diagnostics)
             if wants_json(ctx):
                 write_json(error_to_json("input", error.input, str(error), error.diagnostics))
             return Status.UNUSABLE
-        except OSError as error:
-            tell(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")
-            if error.filename is None:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
-            return Status.UNUSABLE
+        sys.stdout.flush()
         return status
 
 
@@ -78,7 +103,8 @@ def run(arguments: list[str]) -> int:
     try:
         return int(smtplan.main(arguments, "smtplan", standalone_mode=False))
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return Status.UNUSABLE
     except (click.Abort, KeyboardInterrupt):
         return _INTERRUPTED
@@ -90,8 +116,15 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    if sys.stdout is None:  # it was closed. In its place comes one on which each write fails
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it ends, and put status 120 in place of ours
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()  # a last collection over a large task would only delay the exit
     sys.exit(status)

@@ -14,7 +14,11 @@ from smtplan.cli.options import (
     as_spec,
     cross_check_option,
     html_option,
+    only_option,
+    same_names_option,
     spec_options,
+    standard_input,
+    strict_option,
     timeout_option,
 )
 from smtplan.cli.output import Status, tell
@@ -86,7 +90,7 @@ def command() -> None:
 @command.command("validate")
 @_shared_options
 @spec_options
-@click.option("--strict", is_flag=True, help="Take competition format only.")
+@strict_option
 def validate(spec: tuple[str, ...], spec_file: tuple[str, ...], **options: Any) -> Status:
     """Validate the plan of each row.
 
@@ -99,8 +103,8 @@ def validate(spec: tuple[str, ...], spec_file: tuple[str, ...], **options: Any) 
 @command.command("equiv")
 @_shared_options
 @click.option("--placeholder", is_flag=True, help="Placeholder mode, for rows that do not say.")
-@click.option("--only", type=click.Choice(["init", "goal"]), help="Compare only this half.")
-@click.option("--same-names", is_flag=True, help="Allow no renaming of objects.")
+@only_option
+@same_names_option
 def equiv(**options: Any) -> Status:
     """Compare the two problems of each row.
 
@@ -116,7 +120,8 @@ def _run(name: Command, input: str, output: str, scheduler: str | None, **option
 
     if options["by"] and not options["html"]:
         raise click.UsageError("--by groups the rates on the page of --html")
-    rows, sink = sys.stdin.buffer if input == "-" else input, sys.stdout.buffer if output == "-" else output
+    rows = standard_input("rows") if input == "-" else input
+    sink = sys.stdout.buffer if output == "-" else output
     advice = "" if output == "-" else f" Pass --resume to add the rest to {output}."
 
     try:

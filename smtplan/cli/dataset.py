@@ -12,10 +12,11 @@ import click
 from click.core import ParameterSource
 
 from smtplan import dataset
+from smtplan.batch.files import save
+from smtplan.cli.model_options import MODEL_SETTINGS, model_options
 from smtplan.cli.options import html_option, input_argument, json_option, timeout_option
 from smtplan.cli.output import Status, say, show_diagnostics, tell, wants_json, write_json
 from smtplan.cli.progress import Progress
-from smtplan.cli.refine import MODEL_SETTINGS, model_options
 from smtplan.llm.client import ChatModel
 from smtplan.llm.replies import ModelError
 from smtplan.pddl.diagnostics import counted
@@ -140,7 +141,7 @@ def evaluate(file: Path, model: ChatModel | None, html: Path | None, **options: 
         say(str(result))
         show_diagnostics(result.warnings)
     if html:
-        html.write_text(result.html(), "utf-8")
+        save(html, result.html())
     if model and "no-reply" in result.outcomes:
         tell("Run the same command again to ask for the replies that are missing.")
         return Status.UNKNOWN

@@ -14,6 +14,8 @@ from smtplan.cli.options import (
     html_option,
     input_argument,
     json_option,
+    only_option,
+    same_names_option,
     timeout_option,
 )
 from smtplan.cli.output import Status, report_with_page
@@ -24,8 +26,8 @@ from smtplan.cli.output import Status, report_with_page
 @input_argument("a")
 @input_argument("b")
 @click.option("--placeholder", is_flag=True, help="Let the goals match under a renaming of their own.")
-@click.option("--only", type=click.Choice(["init", "goal"]), help="Compare only this half.")
-@click.option("--same-names", is_flag=True, help="Allow no renaming of objects.")
+@only_option
+@same_names_option
 @timeout_option(10)
 @cross_check_option
 @certificate_option

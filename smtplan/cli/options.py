@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import click
 
 from smtplan.cli.output import JSON_REQUESTED
-from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.diagnostics import InputError, shortened
 from smtplan.pddl.limits import MAX_BYTES
 from smtplan.pddl.reader import DomainInput, bundled_domain, bundled_names
 from smtplan.pddl.source import Source, Text, clean, from_bytes
@@ -22,21 +23,35 @@ _STDIN_TAKEN = "smtplan.stdin"
 
 def as_input(name: str, role: str) -> Text:
     """A file, or standard input for `-`."""
-    if name != "-":
-        return Path(name)
+    if name == "-":
+        return from_bytes(standard_input(role).read(MAX_BYTES + 1), role, "<stdin>")
+    if name.startswith("(") and name.endswith(")") and not os.path.exists(name):
+        message = f"cannot read it: the {role} must be a file, and this is a formula or other PDDL"
+        raise InputError.of(role, "unreadable-file", message, "are the arguments swapped?", shortened(name))
+    return Path(name)
+
+
+def standard_input(role: str) -> IO[bytes]:
     meta = click.get_current_context().meta
     if meta.get(_STDIN_TAKEN):
         raise InputError.of(role, "stdin-twice", "only one input can come from standard input")
+    if sys.stdin is None:
+        raise InputError.of(role, "unreadable-file", "cannot read it: it is closed", file="<stdin>")
     meta[_STDIN_TAKEN] = True
-    return from_bytes(sys.stdin.buffer.read(MAX_BYTES + 1), role, "<stdin>")
+    return sys.stdin.buffer
 
 
 def as_domain(name: str) -> DomainInput:
     """Like `as_input`, or a bundled domain where no file has that name."""
-    bare = name != "-" and Path(name).stem == name and not os.path.exists(name)
-    if bare or (name in bundled_names() and not os.path.isfile(name)):
+    if name in bundled_names() and not os.path.isfile(name):
         return bundled_domain(name)
-    return as_input(name, "domain")
+    if name == "-" or Path(name).stem != name or os.path.exists(name):
+        return as_input(name, "domain")
+    try:
+        return bundled_domain(name)
+    except InputError as error:
+        message = f"there is no file and no bundled domain `{shortened(name)}`"
+        raise InputError("domain", [replace(error.diagnostics[0], message=message)]) from None
 
 
 def input_argument(name: str, required: bool = True) -> Callable[[_Command], _Command]:
@@ -75,6 +90,10 @@ def spec_options(command: _Command) -> _Command:
 
 
 def as_spec(spec: tuple[str, ...], spec_file: tuple[str, ...]) -> list[Text]:
+    for text in spec:
+        if "(" not in text and os.path.isfile(text):
+            message = f"expected a formula in brackets, found the name of the file `{shortened(text)}`"
+            raise InputError.of("spec", "syntax", message, "pass a file with --spec-file", "--spec")
     return [
         *(Source(clean(text), "--spec") for text in spec),
         *(as_input(name, "spec") for name in spec_file),
@@ -91,6 +110,8 @@ json_option = click.option(
     help="Print the result as JSON.",
 )
 strict_option = click.option("--strict", is_flag=True, help="Take plans in competition format only.")
+only_option = click.option("--only", type=click.Choice(["init", "goal"]), help="Compare only this half.")
+same_names_option = click.option("--same-names", is_flag=True, help="Allow no renaming of objects.")
 cross_check_option = click.option("--cross-check", is_flag=True, help="Ask independent oracles too.")
 certificate_option = click.option(
     "--certificate",

@@ -88,7 +88,8 @@ def report_with_page(result: Validation | Equivalence, html: Path | None) -> Sta
     """The verdict is shown first, so that it is not lost if the page cannot be written."""
     status = report(result)
     if html is not None:
+        from smtplan.batch.files import save
         from smtplan.report import page
 
-        html.write_text(page(result), encoding="utf-8")
+        save(html, page(result))
     return status

@@ -34,6 +34,7 @@ def command(
     """
     from smtplan.planning.proving import prove
 
-    is_file = formula == "-" or ("(" not in formula and os.path.isfile(formula))
+    could_name_one = formula == "-" or os.path.exists(formula) or "." in formula or os.sep in formula
+    is_file = "(" not in formula and could_name_one
     text = as_input(formula, "formula") if is_file else Source(clean(formula), "<formula>")
     return report(prove(domain, problem, text, timeout=timeout, certificate=certificate))
