@@ -6,11 +6,11 @@ from collections.abc import Collection
 from fractions import Fraction
 
 from smtplan.batch import cells
-from smtplan.encodings.verifier import read_spec
+from smtplan.encodings.verifier import Rules, read_spec
 from smtplan.pddl.diagnostics import InputError, shortened
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
-from smtplan.pddl.plans import plan_for
+from smtplan.pddl.plans import Plan, plan_for
 from smtplan.pddl.reader import read_task
 from smtplan.rewards.attempts import Attempt, Parts
 from smtplan.rewards.progress import goal_gained, needed_steps
@@ -27,12 +27,32 @@ def plan_parts(attempt: Attempt, wanted: Collection[str], deadline: Deadline) ->
     rules = read_spec(task, cells.as_spec(columns["spec"], root))
     best = _best_cost(task, columns["best_cost"]) if "cost" in wanted else Fraction(0)
     try:
-        result = verdict_on(task, plan_for(task, attempt.own_words), rules, deadline)
+        result = _verdict(task, attempt, rules, deadline)
         return _parts(task, result, best, wanted, deadline)
     except InputError as error:
         if error.input != "plan":
             raise
         return {}
+
+
+def _verdict(task: Task, attempt: Attempt, rules: Rules, deadline: Deadline) -> Validation:
+    """Steps that are copied from the prompt count only in a plan that the reply itself takes further."""
+    own_words = attempt.own_words
+    own = verdict_on(task, plan_for(task, own_words), rules, deadline)
+    if own_words == attempt.reply or own.valid is not False:
+        return own
+    plan = plan_for(task, attempt.reply)
+    if copied := _steps_besides(own.plan, plan):
+        whole = verdict_on(task, plan, rules, deadline)
+        if whole.step is None or whole.step > copied + 1:  # so a step of its own is taken
+            return whole
+    return own
+
+
+def _steps_besides(own: Plan, whole: Plan) -> int:
+    """How many more steps `whole` has, or 0 unless it is a single plan with those of `own` in their order."""
+    rest = iter(whole)
+    return len(whole) - len(own) if own and whole.drafts <= 1 and all(step in rest for step in own) else 0
 
 
 def _parts(

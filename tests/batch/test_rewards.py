@@ -169,6 +169,20 @@ def test_the_prompt_echoed_back_earns_nothing():
     assert PLAN_PARTS(completions=[echo], prompts=[echo], **TASK) == [0]
 
 
+@pytest.mark.parametrize("given", [WHOLE[:3], WHOLE[1:4], WHOLE[2:]], ids=["start", "middle", "end"])
+def test_a_partial_plan_in_the_prompt_may_be_completed(given):
+    prompt = [{"role": "system", "content": "Complete it."}, {"role": "user", "content": "\n".join(given)}]
+    assert parts(WHOLE, prompt=prompt) == parts(WHOLE)
+    assert parts(given, prompt=prompt) == parts([*given, "I hope that this helps."], prompt=prompt) == {}
+
+
+def test_copied_steps_count_only_if_the_reply_takes_them_further():
+    prompt = "Carry on with this plan:\n" + "\n".join(WHOLE[:3])
+    assert parts([prompt, WHOLE[3]], prompt=prompt) == parts(WHOLE[:4])
+    assert parts([prompt, "(move c a)"], prompt=prompt) == parts("(move c a)")
+    assert parts([prompt, *WHOLE], prompt=prompt) == parts(WHOLE)
+
+
 def test_the_parts_of_a_problem():
     right = TASK["problem"]
     assert parts(right, PROBLEM_PARTS) == {"equivalent": 1, "readable": 1, "init": 1, "goal": 1}
