@@ -33,7 +33,7 @@ def plan_page(result: Validation) -> str:
         result=result,
         task=task,
         fault=result._fault() if result.failure not in (None, "unreadable") else None,
-        unmet=unmet,
+        unmet=[(each, result._describe(each).removeprefix(each.condition).lstrip()) for each in unmet],
         causes=causes,
         cost=write(result.cost) if problem.metric and result.cost is not None else None,
         start=start,
@@ -56,7 +56,7 @@ def _walkthrough(result: Validation, causes: list[int]) -> Walkthrough | None:
         return walk_through(start, well_formed_prefix(result._task, result.plan)[0], None)
     marks = marked((each.condition for each in result.unmet), "unmet") | _values_read(result)
     if result.failure == "goal":
-        ending = Ending("The goal is not reached", "goal", marks)
+        ending = Ending(result._fault(), "goal", marks)
     elif result.failure == "constraint":
         ending = Ending(result._fault(), "rule", marks)
     else:

@@ -49,6 +49,8 @@ def test_frames_show_the_states_that_the_interpreter_passes(seed):
 def test_the_failing_step_is_linked_to_its_cause():
     parsed = Parsed(page(cases.spoiled()))
     assert parsed.values_of("data-goto") == ["last", "2"]
+    [sentence] = [line[2:] for line in cases.spoiled().feedback().splitlines() if line.startswith("- ")]
+    assert "".join(sentence.split()) in "".join(parsed.text.split())
     frames = moments(parsed.pictures[0])
     assert frames[2].marks["(clear b5)"] == "removed"
     assert frames[-1].marks == {"(clear b5)": "unmet"}
