@@ -190,19 +190,20 @@ class RelaxedPlanner:
 
 def _awaited(formula: temporal.Formula, everywhere: bool = False) -> Iterator[temporal.Now]:
     """Conditions that the rules still wait for, or may come to. They guide a search and never prune it."""
-    match formula:
-        case temporal.Now():
-            yield formula
-        case temporal.Join(every, parts):
-            for part in parts if every or everywhere else parts[:1]:
-                yield from _awaited(part, everywhere)
-        case (
-            temporal.Until(_, inner, lasting)
-            | temporal.Window(inner, _, lasting)
-            | temporal.Next(inner, lasting)
-        ):
-            if everywhere or not lasting:
-                yield from _awaited(inner, everywhere)
+
+    def inner(part: temporal.Formula) -> Sequence[temporal.Formula]:
+        match part:
+            case temporal.Join(every, parts):
+                return parts if every or everywhere else parts[:1]
+            case (
+                temporal.Until(_, operand, lasting)
+                | temporal.Window(operand, _, lasting)
+                | temporal.Next(operand, lasting)
+            ) if everywhere or not lasting:
+                return [operand]
+        return ()
+
+    return (part for part in temporal.subformulas([formula], inner) if isinstance(part, temporal.Now))
 
 
 def _gap(position: Position, comparison: Compare) -> float:

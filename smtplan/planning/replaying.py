@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 from smtplan.encodings.timed import TimedState, TimedTask
 from smtplan.encodings.verifier import Rules
+from smtplan.pddl.breaches import first_breach
 from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.interpreter import State, replay
 from smtplan.pddl.model import Rule, Task
 from smtplan.pddl.steps import Step, malformation
-from smtplan.pddl.temporal import first_breach
 from smtplan.solver.budget import Deadline, Undecided
 
 

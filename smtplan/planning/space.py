@@ -16,6 +16,7 @@ from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.formulas import TRUE, Compare, Condition, Fact, Fluent, walk
 from smtplan.pddl.interpreter import Inapplicable, State
 from smtplan.pddl.model import Action, Rule, Task
+from smtplan.pddl.progression import progress
 from smtplan.pddl.steps import Step
 from smtplan.planning.replaying import number_too_large
 from smtplan.solver.budget import Deadline
@@ -68,11 +69,7 @@ class StateSpace:
 
     def _ruled(self, node: Node, formula: temporal.Formula, step: Step | None) -> Node:
         state = TimedState(self._task, self.at(node).state)
-        pending, may_end = (
-            temporal.progress(formula, state, step),
-            temporal.holds_at_end(formula, state, step),
-        )
-        return Node(node.bits, node.values, pending, may_end)
+        return Node(node.bits, node.values, *progress(formula, state, step))
 
 
 class Position:

@@ -17,6 +17,7 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.steps import Step
 from smtplan.planning.regression import Regression, Way
 from smtplan.planning.walk import Walk
+from smtplan.planning.witnesses import timed
 from smtplan.solver.budget import Deadline
 
 _RESTARTS = 3
@@ -35,7 +36,8 @@ def steer(
     start: State, agenda: Sequence[Literal], optional: Collection[Literal], theory: Theory, deadline: Deadline
 ) -> list[Step] | None:
     """Steps to a state in which all literals of the agenda hold, except perhaps the optional ones."""
-    steering = _Steering(Walk(start), theory, _WORK * (len(agenda) + len(start.task.objects)), deadline)
+    work = _WORK * (len(agenda) + len(start.task.objects))
+    steering = _Steering(Walk(timed(start, deadline)), theory, work, deadline)
     for _ in range(_RESTARTS):
         try:
             missed = steering.run(agenda, optional)

@@ -57,7 +57,7 @@ def _filled(known: Propagation, start: State, shed: Collection[Fact], deadline: 
             if instance in whole.unmet:
                 _choose(whole, (fact for fact in theory.members(instance) if fact not in but))
 
-    fill((instance for fact in shed for instance in theory.instances(fact)), shed)
+    fill(dict.fromkeys(instance for fact in shed for instance in theory.instances(fact)), shed)
     for fact in sorted(start.facts):
         if any(instance in whole.unmet for instance in theory.instances(fact)):
             _choose(whole, [fact])

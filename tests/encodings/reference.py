@@ -4,8 +4,8 @@ from io import StringIO
 
 import z3
 
+from smtplan.pddl.breaches import first_breach
 from smtplan.pddl.interpreter import State, trace
-from smtplan.pddl.temporal import first_breach
 from smtplan.solver.budget import Deadline
 from smtplan.solver.second_solver import cvc5_satisfiable
 
