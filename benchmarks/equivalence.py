@@ -12,20 +12,24 @@ import statistics
 import subprocess
 import sys
 import time
+import tracemalloc
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from importlib.resources import files
+from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness import arguments, percentile, rows, sample, show_table
+from pairs import Row, blocksworld, floor_tile, gripper
 
 import smtplan
 from smtplan.oracles import isomorphism
 from smtplan.pddl.reader import read_task
 
-Row = dict[str, Any]
 Outcome = tuple[bool | None, float]  # a verdict, and its seconds
 
 PATIENCE = 10.0
@@ -40,37 +44,6 @@ for row in json.load(sys.stdin):
     verdict = evaluate(row["a"], row["b"], is_placeholder=row["placeholder"], check_solveable=False)[2]
     print(json.dumps([verdict, time.process_time() - started]))
 """
-
-
-def towers(names: Sequence[str], cuts: Sequence[int], whole: bool) -> list[str]:
-    """The facts of towers that start at these places in the list; only the `on` facts unless `whole`."""
-    bottoms = {0, *cuts}
-    facts = [f"(on {name} {names[i - 1]})" for i, name in enumerate(names) if i not in bottoms]
-    ends = [f"(on-table {names[i]}) (clear {names[i - 1]})" for i in sorted(bottoms)]
-    return [*facts, *ends, "(arm-empty)"] if whole else facts
-
-
-def problem(names: Sequence[str], init: Sequence[str], goal: Sequence[str]) -> str:
-    sections = f"(:objects {' '.join(sorted(names))}) (:init {' '.join(init)}) (:goal (and {' '.join(goal)}))"
-    return f"(define (problem p) (:domain blocksworld) (:requirements :strips) {sections})"
-
-
-def generated(rng: random.Random, size: int, near_miss: bool, scattered: bool = False) -> Row:
-    """B asks for A's tower by its `on` facts alone, under other names. A near miss leaves one of them out."""
-    cuts = range(size) if scattered else rng.sample(range(size), size // 5)
-    order, texts = rng.sample(range(size), size), []
-    for names in ([f"b{i}" for i in range(size)], [f"x{i}" for i in rng.sample(range(size), size)]):
-        goal = towers([names[i] for i in order], (), whole=not texts)
-        if near_miss and texts:
-            del goal[len(goal) // 2]
-        texts.append(problem(names, towers(names, cuts, whole=True), goal))
-    return {
-        "domain": "blocksworld.pddl",
-        "a": texts[0],
-        "b": texts[1],
-        "placeholder": False,
-        "equivalent": not near_miss,
-    }
 
 
 def measured(work: Callable[[Row], bool | None], pairs: Sequence[Row]) -> list[Outcome]:
@@ -160,7 +133,7 @@ def usual_size(tools: Tools, pairs: list[Row], peer_limit: int, python: Path | N
 
 def tall_towers(tools: Tools, blocks: int, python: Path | None) -> None:
     cases = {
-        f"{'near miss' if miss else 'equivalent'}, from {'the table' if flat else 'towers'}": generated(
+        f"{'near miss' if miss else 'equivalent'}, from {'the table' if flat else 'towers'}": blocksworld(
             random.Random(0), blocks, miss, flat
         )
         for flat in (True, False)
@@ -179,13 +152,62 @@ def tall_towers(tools: Tools, blocks: int, python: Path | None) -> None:
     )
 
 
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+class Cost(NamedTuple):
+    characters: float
+    milliseconds: float
+    heap: float  # the peak of Python's allocations for one pair
+    megabytes: float  # the peak of the process, with Z3
+    right: int
+
+
+def cost(pairs: list[Row]) -> Cost:
+    """To be run in a new process. Each pair counts with its best time of three."""
+    tools = Tools(files("smtplan") / "domains")
+    runs = [measured(tools.ours, pairs) for _ in range(3)]
+    seconds = statistics.median(min(seconds for _, seconds in each) for each in zip(*runs, strict=True))
+    right = sum(row["equivalent"] is verdict for row, (verdict, _) in zip(pairs, runs[-1], strict=True))
+    megabytes = peak_megabytes()
+    tracemalloc.start()
+    tools.ours(pairs[0])
+    characters = statistics.median(len(row["a"] + row["b"]) for row in pairs)
+    return Cost(characters, 1000 * seconds, tracemalloc.get_traced_memory()[1], megabytes, right)
+
+
+def growth(objects: int, each: int = 5) -> None:
+    body = []
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for family, near_miss in product((blocksworld, gripper, floor_tile), (False, True)):
+            workloads = [
+                [family(random.Random(seed), size, near_miss) for seed in range(each)]
+                for size in (objects, 10 * objects)
+            ]
+            usual, large = pool.map(cost, workloads)
+            body.append(
+                [
+                    workloads[0][0]["domain"].removesuffix(".pddl"),
+                    "near miss" if near_miss else "equivalent",
+                    f"{usual.right + large.right} of {2 * each}",
+                    f"{usual.milliseconds:.1f} to {large.milliseconds:.1f}",
+                    f"{usual.megabytes:.0f} to {large.megabytes:.0f}",
+                    large.characters / usual.characters,
+                    large.milliseconds / usual.milliseconds,
+                    large.heap / usual.heap,
+                ]
+            )
+    columns = ["domain", "pairs", "right", "ms", "peak MB", "input ratio", "time ratio", "heap ratio"]
+    show_table(f"From {objects} to {10 * objects} objects", columns, body)
+
+
 def memory(tools: Tools, pairs: list[Row], total: int) -> None:
     body = []
     for number in range(1, total + 1):
         tools.ours(pairs[number % len(pairs)])
         if number % max(1, total // 5) == 0:
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            body.append([number, peak / (2**20 if sys.platform == "darwin" else 2**10)])
+            body.append([number, peak_megabytes()])
     show_table("Memory in one process", ["pairs", "peak MB"], body)
 
 
@@ -197,16 +219,18 @@ def main() -> None:
     parser.add_argument(
         "--memory", type=int, default=10_000, metavar="PAIRS", help="the length of the memory run"
     )
+    parser.add_argument("--objects", type=int, default=30, help="the usual size, for the table of growth")
     options, rng = parser.parse_args(), random.Random(0)
+    growth(options.objects)  # first, since a new process starts with the peak of this one
     if options.corpus:
         tools = Tools(options.corpus / "equiv" / "domains")
         pairs = rows(options.corpus / "equiv" / "planetarium.jsonl.gz", options.limit)
     else:
         tools = Tools(files("smtplan") / "domains")
         pairs = [
-            generated(rng, rng.randint(5, 30), number % 2 == 1) for number in range(options.limit or 500)
+            blocksworld(rng, rng.randint(5, 30), number % 2 == 1) for number in range(options.limit or 500)
         ]
-    memory(tools, pairs, options.memory)  # first, since the peak never falls
+    memory(tools, pairs, options.memory)  # early, since the peak never falls
     tall_towers(tools, options.blocks, options.planetarium)
     usual_size(tools, pairs, options.peer_limit, options.planetarium)
 
