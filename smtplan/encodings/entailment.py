@@ -8,7 +8,6 @@ from itertools import product
 import z3
 
 from smtplan.encodings.embedding import Embedding
-from smtplan.encodings.expansion import expanded
 from smtplan.encodings.invariants.kinds import Acyclic, Group, Implication, Invariant
 from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.invariants.open_state import Lemma, OpenState
@@ -26,9 +25,10 @@ from smtplan.solver.smtlib import disjunction, implication, negation
 def propagated(
     task: Task, premise: Condition, invariants: Sequence[Invariant], deadline: Deadline
 ) -> Propagation:
-    """What the premise's literals force."""
+    """What the literals among the conjuncts of a premise force. It has to be `expanded`."""
     known = Propagation(Theory(task, invariants), deadline)
-    for literal in literals(expanded(task, premise, deadline)):
+    for literal in literals(premise):
+        deadline.check()
         known.assume(literal)
     known.close()
     return known

@@ -109,7 +109,10 @@ class Propagation:
     def lemmas(self, facts: Iterable[Fact]) -> list[Clause]:
         """The instances of invariants from which what is known of these facts follows, or the conflict."""
         if self.conflict is None:
-            pending = [fact for fact in facts if fact in self.true or self.excluded(fact)]
+            pending = []
+            for fact in facts:
+                self._deadline.check()
+                pending += [fact] * (fact in self.true or self.excluded(fact))
         else:
             pending = [fact for fact, _ in self.conflict]
         found = {self.conflict: None} if self.conflict is not None else {}

@@ -9,11 +9,12 @@ from itertools import product
 from typing import TypeAlias
 
 from smtplan.encodings.invariants.kinds import ANY, Acyclic, Group, Implication, Invariant, Key, Signature
-from smtplan.pddl.formulas import Atom, Binding, Equal, Fact, Not
+from smtplan.pddl.formulas import Atom, Binding, Equal, Fact, Not, conjuncts
 from smtplan.pddl.matching import FactIndex
 from smtplan.pddl.model import Domain, Task
 
 Instance: TypeAlias = tuple[int, Key]  # of a group, which is given by its number
+_Limits: TypeAlias = tuple[tuple[int, tuple[str, ...]], ...]  # the types that an effect allows at each place
 
 
 class Theory:
@@ -26,7 +27,8 @@ class Theory:
         self._ranges: defaultdict[str, dict[int, dict[str, None]]] = defaultdict(dict)
         self._instances: dict[Fact, list[Instance]] = {}
         self._admitted: dict[Instance, bool] = {}
-        self._effects = _effects(task.domain)
+        absent = task.domain.static_predicates.difference([fact[0] for fact in task.problem.init])
+        self._effects = _effects(task.domain, absent)
         self._places: defaultdict[str, list[tuple[int, tuple[int, ...]]]] = defaultdict(list)
         for number, group in enumerate(self.groups):
             for predicate, places in group.places.items():
@@ -127,10 +129,12 @@ class Theory:
 
 
 @lru_cache(maxsize=64)
-def _effects(domain: Domain) -> Mapping[tuple[str, bool], Set[tuple[tuple[int, tuple[str, ...]], ...]]]:
-    """For the effects on each predicate and sign, the types that their variables allow at each place."""
+def _effects(domain: Domain, absent: frozenset[str]) -> Mapping[tuple[str, bool], Set[_Limits]]:
+    """By predicate and sign. An action that needs a fact of an `absent` predicate has none."""
     found = defaultdict(set)
     for action in domain.actions.values():
+        if any(isinstance(part, Atom) and part.name in absent for part in conjuncts(action.precondition)):
+            continue
         for effect in action.effects:
             types = {each.name: each.types for each in (*action.parameters, *effect.variables)}
             allowed = [(place, types.get(arg, ("object",))) for place, arg in enumerate(effect.atom.args, 1)]

@@ -44,12 +44,13 @@ def equivalent(
     for role, task in zip(ROLES, tasks, strict=True):
         require_certain_start(task, "equiv", role)
     question = Question(bool(placeholder), only, bool(same_names))
-    comparison, finding, result = compare(*tasks, question, deadline)
+    overtime = deadline.with_grace()
+    comparison, finding, result = _compare(*tasks, question, deadline)
     if certificate is not None and finding is not None:
         from smtplan.equivalence.certificate import certify
 
         try:
-            certify(certificate, tasks, comparison, finding)
+            certify(certificate, tasks, comparison, finding, overtime)
         except Undecided as stop:
             result = replace(result, warnings=(*result.warnings, not_written(certificate, stop)))
     if cross_check:
@@ -57,25 +58,22 @@ def equivalent(
 
         claims = zip(comparison.sides, solvability(comparison, finding), strict=True)
         found = opinions(
-            tasks, question, result.equivalent, [(side.task, claim) for side, claim in claims], timeout
+            tasks, question, result.equivalent, [(side.task, claim) for side, claim in claims], overtime
         )
         result = replace(result, cross_check=found)
     return result
 
 
-def compare(
+def _compare(
     a: Task, b: Task, question: Question, deadline: Deadline
 ) -> tuple[Comparison, Finding | None, Equivalence]:
     comparison = Comparison(a, b, question, deadline)
     try:
         finding = decide(comparison)
         if question.only == "goal" and finding.argument is Argument.STARTS:
-            comparison, found, result = compare(a, with_goal_of(a, b), question, deadline)
+            comparison, found, result = _compare(a, with_goal_of(a, b), question, deadline)
             return comparison, found, replace(result, _goal_moved=True)
     except Undecided as stop:
         return comparison, None, explain_unknown(comparison, stop)
-    return (
-        comparison,
-        finding,
-        explain(comparison, finding, Deadline(min(deadline.remaining + _GRACE, _MOST_EXPLAINING))),
-    )
+    seconds = min(deadline.remaining + _GRACE, _MOST_EXPLAINING)
+    return comparison, finding, explain(comparison, finding, Deadline(seconds))

@@ -9,14 +9,16 @@ from typing import Any
 from smtplan.encodings.bijection import BijectionSearch
 from smtplan.encodings.colouring import Structure, inverse
 from smtplan.encodings.entailment import counterexample_script, propagated
+from smtplan.encodings.expansion import expanded
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence, refutation
 from smtplan.equivalence.comparison import Comparison
 from smtplan.equivalence.enumeration import Listing, compare_listings, read_by_goals
 from smtplan.equivalence.exclusion import Bounds, remaining, scenery, telling
 from smtplan.equivalence.finding import Argument, Finding
-from smtplan.equivalence.goal_states import GoalStates, counterexamples, exhaustion_proves
+from smtplan.equivalence.goal_states import GoalStates
 from smtplan.equivalence.result import ROLES, Question
+from smtplan.equivalence.searching import counterexamples, exhaustion_proves
 from smtplan.equivalence.shapes import Structures, goals_under, same_rules
 from smtplan.equivalence.starts import inequality, with_goal_of
 from smtplan.equivalence.transport import description, is_image
@@ -34,7 +36,10 @@ from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
 
 
-def certify(folder: Folder, tasks: Sequence[Task], comparison: Comparison, finding: Finding) -> None:
+def certify(
+    folder: Folder, tasks: Sequence[Task], comparison: Comparison, finding: Finding, deadline: Deadline
+) -> None:
+    """Raises `Undecided`."""
     inputs = {f"{role}.pddl": write_problem(task.problem) for role, task in zip(ROLES, tasks, strict=True)}
     claim: dict[str, Any] = {
         "statement": statement(comparison.question, finding.verdict),
@@ -48,7 +53,7 @@ def certify(folder: Folder, tasks: Sequence[Task], comparison: Comparison, findi
         **{role: _evidence(comparison, finding, number) for number, role in enumerate(ROLES)},
     }
     write_certificate(
-        folder, "equiv", {"domain.pddl": write_domain(tasks[0].domain), **inputs}, claim, derive
+        folder, "equiv", {"domain.pddl": write_domain(tasks[0].domain), **inputs}, claim, derive, deadline
     )
 
 
@@ -195,7 +200,9 @@ class _Derivation:
             found = exhaustion.obligations(counterexamples(task, conclusion), (), deadline)
         else:
             invariants = evidence.from_json(task.domain, proof["invariants"])
-            known = propagated(task, goal, invariants, deadline) if proof["by"] == "propagation" else None
+            known = None
+            if proof["by"] == "propagation":
+                known = propagated(task, expanded(task, goal, deadline), invariants, deadline)
             script = counterexample_script(task, goal, conclusion, known, deadline)
             found = [*evidence.obligations(task, invariants), _obligation(name, script)]
         return (each._replace(name=f"{role}-{each.name}") for each in found)

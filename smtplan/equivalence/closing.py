@@ -18,6 +18,8 @@ from smtplan.pddl.formulas import Condition, atom_of
 from smtplan.pddl.steps import Step
 from smtplan.solver.budget import Deadline, Undecided
 
+_WIDE = 10  # a goal that expands to this many times the start is slow to match, so its facts are tried first
+
 
 def close_in(pair: Comparison, effort: Effort, deadline: Deadline) -> Finding | None:
     """For problems whose initial states match. Raises `Undecided`."""
@@ -59,6 +61,8 @@ class _Round:
         certain: list[list[Condition]] = [[*map(atom_of, side.certain())] for side in self._sides]
         whole = [facts + side.remainder() for facts, side in zip(certain, self._sides, strict=True)]
         readings = [certain] if whole == certain else [whole, certain]
+        if len(whole[0]) > _WIDE * len(self._pair.starts[0].facts):
+            readings.reverse()
         for mapping in self._proposals(readings):
             if self._entail_each_other(mapping) and self._pair.keeps_rules(mapping):
                 return Finding(True, Argument.ENTAILMENT, mapping)
@@ -69,9 +73,8 @@ class _Round:
 
     def _proposals(self, readings: list[list[list[Condition]]]) -> Iterator[dict[str, str]]:
         for goals in readings:
-            if (
-                mapping := propose_with(self._pair.tasks, self._pair.starts, goals, self._deadline)
-            ) is not None:
+            mapping = propose_with(self._pair.tasks, self._pair.starts, goals, self._deadline)
+            if mapping is not None:
                 yield mapping
         if self._effort > Effort.LIFTED:
             yield self._pair.close_mapping(self._deadline)

@@ -21,6 +21,7 @@ class Comparison:
         self.tasks, self.question, self.deadline = (a, b), question, deadline
         self.a, self.b = self.sides = GoalStates(a, deadline), GoalStates(b, deadline)
         self.starts = Structure.of_start(a, question.same_names), Structure.of_start(b, question.same_names)
+        self.starts_compared = False
         self.mapping: dict[str, str] | None = None  # some bijection between the initial states
         self.obstacle: Undecided | None = None  # that more effort will not remove
 

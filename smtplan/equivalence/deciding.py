@@ -52,6 +52,7 @@ def _stated_alike(pair: Comparison) -> Finding | None:
 
 def _by_starts(pair: Comparison) -> Finding | None:
     pair.mapping = match(*pair.starts, pair.deadline)
+    pair.starts_compared = True
     if pair.mapping is None or pair.question.only == "init":
         return Finding(pair.mapping is not None, Argument.STARTS, pair.mapping)
     return None

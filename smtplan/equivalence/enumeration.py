@@ -39,11 +39,11 @@ class Listing:
         self.states: dict[frozenset[Fact], Node] = {}
         self._search, size = BreadthFirst(space, deadline), 0
         for position in self._search:
-            if len(self._search.parents) > most_states or size > _MOST_FACTS:
-                raise Undecided("too-large", "there are too many states to list")
             if position.is_goal():
                 self.states[state := frozenset(changing(position.state, self.unread))] = position.node
                 size += len(state)
+            if len(self._search.parents) > most_states or size > _MOST_FACTS:
+                raise Undecided("too-large", "there are too many states to list")
 
     def plan_to(self, state: frozenset[Fact]) -> list[Step]:
         return self._search.plan_to(self.states[state])

@@ -25,6 +25,7 @@ from smtplan.pddl.writer import write
 from smtplan.planning.witnesses import Reached
 from smtplan.solver.budget import Deadline, Undecided
 
+_NEVER = Deadline(None)  # a no needs its witness, however late it is
 _MOST_DOUBTS = 5
 _WEAKENING_SECONDS = 0.25
 _MOST_OBJECTS_SEARCHED = 100  # beyond that, the time is gone before the formula is built
@@ -43,7 +44,7 @@ def explain(comparison: Comparison, finding: Finding, deadline: Deadline) -> Equ
 
 
 def explain_unknown(comparison: Comparison, stop: Undecided) -> Equivalence:
-    if comparison.mapping is None and stop.reason != "foreign-objects":
+    if not comparison.starts_compared:
         left_open = f"{stop} before the initial states were compared"
     elif stop.reason == "timeout" or not stop.detail:
         cause = "the time ran out on" if stop.reason == "timeout" else "no method settled"
@@ -137,7 +138,7 @@ def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) 
         for role, side, other, goal, names in zip(
             ROLES, comparison.sides, comparison.sides[::-1], goals, (inverse(mapping), mapping), strict=True
         )
-        if (reached := side.counterexample(goal))
+        if (reached := side.counterexample(goal, _NEVER))
     ]
     return _result(
         comparison,
@@ -190,19 +191,19 @@ def _consult_listings(
 ) -> list[bool]:
     """Whether each problem's goal states are among the other's. If not, one that is not is reached."""
     assert finding.listings
-    covered, never = [], Deadline(None)
+    covered = []
     for side, own, other, names in zip(
         comparison.sides, finding.listings, finding.listings[::-1], (mapping, inverse(mapping)), strict=True
     ):
         try:
-            # The longer list is sure to hold a witness, and one is needed however late it is.
-            state = own.beyond(other, names, never if len(own.states) >= len(other.states) else deadline)
+            # The longer list is sure to hold a witness.
+            state = own.beyond(other, names, _NEVER if len(own.states) >= len(other.states) else deadline)
         except Undecided:
             covered.append(False)
             continue
         covered.append(state is None)
         if state is not None:
-            reached = Reached.start(side.task).then(own.plan_to(state), never)
+            reached = Reached.start(side.task).then(own.plan_to(state), _NEVER)
             assert reached is not None and reached.solves()
             side.add(reached)
     return covered

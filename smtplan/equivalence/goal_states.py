@@ -8,9 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from enum import IntEnum
-from math import inf
 from typing import Literal as OneOf
 from typing import TypeAlias
 
@@ -20,18 +18,17 @@ from smtplan.encodings.expansion import expanded
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants.kinds import Invariant
 from smtplan.encodings.invariants.lifted import task_invariants
+from smtplan.encodings.invariants.open_state import load
 from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.invariants.refutation import Refutation, examine
 from smtplan.encodings.propagation import Literal, Propagation, literals
-from smtplan.encodings.system import TransitionSystem
-from smtplan.pddl.formulas import FALSE, And, Atom, Compare, Condition, Fact, Not, atom_of, conjuncts, walk
+from smtplan.encodings.timed import TimedState, TimedTask
+from smtplan.equivalence.itinerary import itinerary
+from smtplan.equivalence.searching import CounterexampleSearch, replayed
+from smtplan.pddl.formulas import FALSE, And, Atom, Condition, Fact, atom_of, conjuncts
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
-from smtplan.planning.bounded import Deepening, setup_work
-from smtplan.planning.downward import downward_plan
-from smtplan.planning.search import Greedy
-from smtplan.planning.space import StateSpace
 from smtplan.planning.targets import novelties, steer_to
 from smtplan.planning.witnesses import Reached, reasons, timed
 from smtplan.solver.budget import Deadline, Undecided
@@ -40,8 +37,6 @@ from smtplan.solver.session import session
 Proof: TypeAlias = OneOf["logic", "propagation", "search"] | Refutation
 
 _FEW_STATES = 4
-_LINES_AT_ONCE = 10_000  # Z3 cannot be interrupted while it reads
-_BRIEF_SEARCH = 300_000  # in the units of `Search.work`
 
 
 class Effort(IntEnum):
@@ -93,7 +88,7 @@ class GoalStates:
 
     @once
     def _forced(self) -> Propagation:
-        return propagated(self.task, self.goal, self.invariants, self._last_moment)
+        return propagated(self.task, self.expanded, self.invariants, self._last_moment)
 
     @once
     def known(self) -> Propagation:
@@ -102,7 +97,7 @@ class GoalStates:
 
     @once
     def expanded(self) -> Condition:
-        return expanded(self.task, self.goal, self.deadline)
+        return expanded(self.task, self.goal, self._last_moment)
 
     def certain(self) -> list[Fact]:
         """Facts of changing predicates that are true in every goal state, as far as is known."""
@@ -113,15 +108,15 @@ class GoalStates:
     def remainder(self) -> list[Condition]:
         """What the goal asks beyond the certain facts."""
         known = self.known
-        parts = [part for part in conjuncts(self.expanded) if not isinstance(part, Atom)]
-        stated = {fact for fact, value in literals(And(tuple(parts))) if not value}
+        rest = And(tuple([part for part in conjuncts(self.expanded) if not isinstance(part, Atom)]))
+        denied = {fact for fact, _ in literals(rest)}
 
         def value(fact: Fact) -> bool | None:
-            return (
-                True if fact in known.true else False if fact not in stated and known.excluded(fact) else None
-            )
+            if fact in known.true:
+                return True
+            return False if fact not in denied and known.excluded(fact) else None
 
-        return conjuncts(expanded(self.task, And(tuple(parts)), self.deadline, value))
+        return conjuncts(expanded(self.task, rest, self.deadline, value))
 
     def open_questions(self) -> list[Condition]:
         """Facts of all goal states reached so far that are not proved to be in every one."""
@@ -150,10 +145,12 @@ class GoalStates:
             self._candidates[conclusion] = outcome
         return conclusion in self.proofs
 
-    def counterexample(self, conclusion: Condition) -> Reached | None:
+    def counterexample(self, conclusion: Condition, deadline: Deadline | None = None) -> Reached | None:
         """The nearest of the goal states reached so far that does not satisfy the conclusion."""
-        failing = [each for each in self.reached if not each.state.holds(conclusion)]
-        return min(failing, key=lambda each: len(each.plan), default=None)
+        for each in sorted(self.reached, key=lambda each: len(each.plan)):
+            if not timed(each.state, deadline or self.deadline).holds(conclusion):
+                return each
+        return None
 
     def probe(self, conclusion: Condition) -> bool | None:
         """Prove the conclusion, or reach a goal state that does not satisfy it. None if neither works."""
@@ -223,20 +220,24 @@ class GoalStates:
         return False
 
     def _stated(self) -> list[Literal]:
-        return [each for each in literals(self.expanded) if each[0][0] not in self.task.domain.derived]
+        derived = self.task.domain.derived
+        return itinerary(self.task, [each for each in literals(self.expanded) if each[0][0] not in derived])
 
     def _proved(self, conclusion: Condition, proof: Proof, known: Propagation | None) -> bool:
         stated = set(conjuncts(self.goal))
         if unstated := tuple([part for part in conjuncts(conclusion) if part not in stated]):
             script = counterexample_script(self.task, self.goal, And(unstated), known, self.deadline)
-            if _satisfiable(script, self.deadline):
-                return False
+            with session() as solver:
+                load(solver, script, self.deadline)
+                if solver.satisfiable(self.deadline):
+                    return False
         self.proofs[conclusion] = proof
         return True
 
     def _steer_against(self, conclusion: Condition) -> bool:
         """To what matters of the state that Z3 found to satisfy the goal and not the conclusion."""
-        candidate = State(self.task, self._candidates[conclusion], self.task.values)
+        state = State(self.task, self._candidates[conclusion], self.task.values)
+        candidate = TimedState(TimedTask(self.task, self.deadline), state)
         failure = list(reasons(candidate, expanded(self.task, conclusion, self.deadline), False))
         target = [*reasons(candidate, self.expanded, True), *failure]
         if len(self.reached) >= _FEW_STATES:
@@ -254,79 +255,18 @@ class GoalStates:
             return False
         for origin in filter(None, (self._origin, Reached.start(self.task))):
             steps = steer_to(timed(origin.state, self.deadline), target, known, unwanted, self.deadline)
-            if steps is not None and self._accept(origin, steps, avoided):
+            if reached := replayed(origin, steps, avoided, self.deadline):
+                self.add(reached)
                 return True
         return False
 
     def _search(self, conclusion: Condition) -> None:
-        """Forward, for a goal state in which the conclusion fails. Seeing every state proves it instead."""
-        start, task = Reached.start(self.task), self.task
-        if self._origin and not task.rules and self._forward(self._origin, conclusion, _BRIEF_SEARCH // 2):
-            return
-        outcome = self._forward(start, conclusion, _BRIEF_SEARCH)
-        if outcome is None and not task.rules and self._unroll(conclusion):
-            return
-        if outcome is None and self.effort == Effort.THOROUGH:
-            goal = counterexamples(task, conclusion).problem.goal
-            steps = downward_plan(task, goal, self.deadline.sooner(self.deadline.remaining / 2))
-            outcome = (steps is not None and self._accept(start, steps, conclusion)) or self._forward(
-                start, conclusion, inf
-            )
-        if outcome is False and exhaustion_proves(task, conclusion):
+        """For a goal state in which the conclusion fails. Seeing every state proves it instead."""
+        search = CounterexampleSearch(self.task, self.grounded(self.deadline), conclusion, self.deadline)
+        found = search.briefly(self._origin, self.invariants)
+        if not found and self.effort == Effort.THOROUGH:
+            found = search.thoroughly()
+        if found:
+            self.add(found)
+        elif search.proves:
             self.proofs[conclusion] = "search"
-
-    def _forward(self, origin: Reached, conclusion: Condition, work: float) -> bool | None:
-        """True if a counterexample was reached, False if there is none beyond the origin, else None."""
-        goal = counterexamples(self.task, conclusion).problem.goal
-        space = StateSpace(
-            self.grounded(self.deadline), self.deadline, start=origin.state, goal=goal, rules=self.task.rules
-        )
-        search = Greedy(space, self.deadline)
-        for position in search:
-            if position.is_goal():
-                return self._accept(origin, search.plan_to(position.node), conclusion) or None
-            if search.work > work:
-                return None
-        return False
-
-    def _unroll(self, conclusion: Condition) -> bool:
-        """Briefly, with parallel steps. It sees ahead where a search runs into one dead end after another."""
-        ground, goal = self.grounded(self.deadline), counterexamples(self.task, conclusion).problem.goal
-        work = _BRIEF_SEARCH - setup_work(ground)
-        if work < 0:
-            return False
-        with suppress(Undecided):
-            system = TransitionSystem(
-                ground, self.deadline, goal=goal, invariants=self.invariants, parallel=True
-            )
-            deepening = Deepening(system, self.deadline)
-            while deepening.solver.work < work:
-                if (steps := deepening.advance()) is not None:
-                    return self._accept(Reached.start(self.task), steps, conclusion)
-        return False
-
-    def _accept(self, origin: Reached, steps: Sequence[Step], avoided: Condition) -> bool:
-        reached = origin.then(steps, self.deadline)
-        if reached is None or not reached.solves(self.deadline) or reached.state.holds(avoided):
-            return False
-        self.add(reached)
-        return True
-
-
-def _satisfiable(script: str, deadline: Deadline) -> bool:
-    lines = script.splitlines()
-    with session() as solver:
-        for first in range(0, len(lines), _LINES_AT_ONCE):
-            deadline.check()
-            solver.run("".join(lines[first : first + _LINES_AT_ONCE]))
-        return solver.satisfiable(deadline)
-
-
-def counterexamples(task: Task, conclusion: Condition) -> Task:
-    """The task of reaching a goal state in which the conclusion is false."""
-    return Task(task.domain, replace(task.problem, goal=And((task.problem.goal, Not(conclusion)))))
-
-
-def exhaustion_proves(task: Task, conclusion: Condition) -> bool:
-    """A search keeps to the constraints, and passes over states where a comparison is undefined."""
-    return not task.rules and not any(isinstance(part, Compare) for part in walk(conclusion))

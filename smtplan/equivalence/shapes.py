@@ -37,7 +37,9 @@ def propose_with(
 ) -> dict[str, str] | None:
     """A bijection that keeps the structures, and under which these goals and the rules read alike."""
     first, second = (
-        with_conditions(with_conditions(structure, "goal", goal), "rule", _rules(task).operands)
+        _with_conditions(
+            _with_conditions(structure, "goal", goal, deadline), "rule", _rules(task).operands, deadline
+        )
         for task, structure, goal in zip(tasks, kept, goals, strict=True)
     )
     mapping = propose(first, second, deadline)
@@ -93,12 +95,15 @@ def _joined(head: str, parts: Sequence[tuple[str, Condition]]) -> str:
     return f"({head} {' '.join(key for key, _ in parts)})"
 
 
-def with_conditions(structure: Structure, tag: str, conditions: Iterable[Condition]) -> Structure:
+def _with_conditions(
+    structure: Structure, tag: str, conditions: Iterable[Condition], deadline: Deadline
+) -> Structure:
     """Adds a conjunction. Each connective becomes a nameless object, which `named` drops again."""
     kinds = dict(structure.kinds)
     facts: set[Fact] = set()
 
     def add(part: Condition, label: str, *parent: str) -> None:
+        deadline.check()
         if isinstance(part, Not):
             add(part.operand, f"{label} not", *parent)
         elif isinstance(part, Junction | Imply | Quantified | Temporal):
@@ -116,6 +121,8 @@ def with_conditions(structure: Structure, tag: str, conditions: Iterable[Conditi
     for condition in conditions:
         if isinstance(condition, Atom):
             atoms.append((condition.name, *condition.args))
+        elif isinstance(condition, Not) and isinstance(atom := condition.operand, Atom):
+            atoms.append((f"not {atom.name}", *atom.args))
         else:
             for part in conjuncts(normal(condition)):
                 add(part, tag)

@@ -8,6 +8,8 @@ from dataclasses import replace
 from smtplan.encodings.colouring import Structure, inverse, renamed
 from smtplan.equivalence.alignment import unmatched
 from smtplan.equivalence.result import Role, Stated
+from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.expansion import check_task
 from smtplan.pddl.formulas import Fact, terms
 from smtplan.pddl.model import Task
 from smtplan.pddl.writer import write_fact
@@ -36,7 +38,13 @@ def with_goal_of(a: Task, b: Task) -> Task:
         detail = f"the initial states differ, and B's goal names objects that A lacks: {listed}"
         raise Undecided("foreign-objects", detail)
     problem = replace(a.problem, goal=b.problem.goal, rules=b.problem.rules, warnings=b.problem.warnings)
-    return Task(a.domain, problem)
+    moved = Task(a.domain, problem)
+    try:
+        check_task(moved, "b")
+    except InputError as error:
+        detail = "the initial states differ, and B's goal ranges over too many tuples of A's objects"
+        raise Undecided("too-large", detail) from error
+    return moved
 
 
 def differences(a: Structure, b: Structure, mapping: Mapping[str, str]) -> tuple[Stated, ...]:

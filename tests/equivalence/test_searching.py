@@ -2,7 +2,7 @@
 
 import pytest
 
-from smtplan.equivalence import goal_states
+from smtplan.equivalence import goal_states, searching
 from smtplan.equivalence.goal_states import Effort, GoalStates
 from smtplan.pddl.reader import read_condition, read_task
 from smtplan.pddl.steps import Step
@@ -30,8 +30,8 @@ def probe(domain, text, conclusion, effort):
 def test_a_search_that_is_cut_short_proves_nothing_and_nor_does_a_failed_planner(
     monkeypatch, conclusion, holds, outside_plan
 ):
-    monkeypatch.setattr(goal_states, "_BRIEF_SEARCH", -1)
-    monkeypatch.setattr(goal_states, "downward_plan", lambda *_: outside_plan)
+    monkeypatch.setattr(searching, "_BRIEF", -1)
+    monkeypatch.setattr(searching, "downward_plan", lambda *_: outside_plan)
     assert probe(LAMPS, THREE_LIT, conclusion, Effort.GROUND) is None
     assert probe(LAMPS, THREE_LIT, conclusion, Effort.THOROUGH) is holds
 
@@ -54,5 +54,5 @@ def test_a_borrowed_plan_counts_only_if_it_reaches_the_goal(lamps, solves):
 
 
 def test_a_counterexample_whose_plan_fails_its_replay_is_not_taken_for_a_proof(monkeypatch):
-    monkeypatch.setattr(goal_states.Greedy, "plan_to", lambda *_: [])
+    monkeypatch.setattr(searching.Greedy, "plan_to", lambda *_: [])
     assert probe(LAMPS, THREE_LIT, "(not (lit d))", Effort.GROUND) is not True

@@ -3,7 +3,7 @@
 import pytest
 
 from smtplan import InputError, evaluate, validate
-from smtplan.equivalence import goal_states
+from smtplan.equivalence import goal_states, searching
 from smtplan.equivalence.single import implied_facts, some_plan, start_key
 from smtplan.pddl.reader import read_task
 from smtplan.solver.budget import Deadline
@@ -111,8 +111,8 @@ def test_steering_finds_these_plans_without_grounding(domain, text, monkeypatch)
 
 
 def test_an_unrolling_finds_a_plan_among_many_dead_ends(monkeypatch):
-    monkeypatch.setattr(goal_states.GoalStates, "_forward", lambda *_: None)
-    monkeypatch.setattr(goal_states, "downward_plan", None)
+    monkeypatch.setattr(searching.CounterexampleSearch, "_forward", lambda *_: None)
+    monkeypatch.setattr(searching, "downward_plan", None)
     names = "abcdefgh"
     start = " ".join(f"(loaf {name}) (hungry {name})" for name in names)
     text = problem(" ".join(names), start, " ".join(f"(fed {name})" for name in names))

@@ -13,14 +13,26 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from smtplan.encodings.derived import DerivedFrame
 from smtplan.encodings.invariants.kinds import ANY, Acyclic, Group, Implication, Invariant, Key, Signature
+from smtplan.encodings.timed import TimedTask
 from smtplan.encodings.translator import UNDEFINED, Number, Translator
 from smtplan.pddl.formulas import Atom, Fact
 from smtplan.pddl.model import Task
 from smtplan.solver.budget import Deadline
+from smtplan.solver.session import Session
 from smtplan.solver.smtlib import FALSE, TRUE, Term, disjunction, negation, real
 
 if TYPE_CHECKING:
     from smtplan.encodings.invariants.pairs import Pairs
+
+_LINES_AT_ONCE = 10_000
+
+
+def load(solver: Session, script: str, deadline: Deadline) -> None:
+    """Run what `OpenState.flush` gave, in parts, since Z3 cannot be interrupted while it reads."""
+    lines = script.splitlines()
+    for first in range(0, len(lines), _LINES_AT_ONCE):
+        deadline.check()
+        solver.run("".join(lines[first : first + _LINES_AT_ONCE]))
 
 
 class Lemma(NamedTuple):
@@ -48,7 +60,8 @@ class OpenState:
             for name in _watched(invariant):
                 self._watchers[name].append(number)
         self.switches = [self.declare("Bool") for _ in invariants]
-        self.translator = Translator(task, DerivedFrame(task, self, self) if task.domain.axioms else self)
+        timed = TimedTask(task, deadline)
+        self.translator = Translator(timed, DerivedFrame(timed, self, self) if task.domain.axioms else self)
 
     def flush(self) -> str:
         """The part of the script that is new since the last call."""

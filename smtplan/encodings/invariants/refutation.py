@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from smtplan.encodings.invariants import evidence
 from smtplan.encodings.invariants.kinds import ANY, Acyclic, Group, Implication, Invariant, Key
-from smtplan.encodings.invariants.open_state import Lemma, OpenState
+from smtplan.encodings.invariants.open_state import Lemma, OpenState, load
 from smtplan.encodings.invariants.pairs import Pairs, ground_pairs
 from smtplan.pddl.formulas import Condition, Fact
 from smtplan.pddl.model import Task
@@ -120,7 +120,7 @@ class _Search:
     def run(self) -> Refutation | frozenset[Fact]:
         state, solver = self._state, self._solver
         while True:
-            solver.run(state.flush())
+            load(solver, state.flush(), self._deadline)
             if solver.satisfiable(self._deadline, assumed := [*state.switches, *self._offers]):
                 values = solver.values(list(state.variables.values()))
                 facts = self._static.union(

@@ -1,0 +1,133 @@
+"""A cap or a deadline gives unknown, never a verdict on part of the truth. Work is counted, not timed."""
+
+import pytest
+
+from smtplan import equivalent
+from smtplan.encodings import bijection
+from smtplan.encodings.colouring import Structure
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants import open_state
+from smtplan.encodings.invariants.refutation import examine
+from smtplan.equivalence import deciding, enumeration, transport
+from smtplan.equivalence.enumeration import Listing
+from smtplan.equivalence.goal_states import GoalStates
+from smtplan.equivalence.shapes import propose_with
+from smtplan.pddl.formulas import conjuncts
+from smtplan.pddl.reader import read_condition, read_task
+from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.session import Session
+from tests.equivalence.problems import ARGUMENTS, BLOCKS, ROADS, blocks, cycles, problem
+from tests.equivalence.test_listing import SWITCHES
+
+NEVER = Deadline(None)
+
+# There are 16 states, with 32 facts in all. The goals differ only in the last state that a search sees.
+ANY = problem("a b c d", "", "")
+NOT_ALL = problem("a b c d", "", "(exists (?x) (not (on ?x)))")
+
+
+class Countdown(Deadline):
+    """It passes after so many looks at it."""
+
+    def __init__(self, looks):
+        super().__init__(None)
+        self.looks = looks
+
+    def check(self):
+        self.looks -= 1
+        if self.looks < 0:
+            raise Undecided("timeout")
+
+
+def listing(most_states):
+    return Listing(GroundTask(read_task(SWITCHES, ANY), NEVER), set(), most_states, NEVER)
+
+
+def test_a_listing_is_whole_or_refused_whatever_the_cap_on_states():
+    assert len(listing(16).states) == 16
+    for most in range(16):
+        with pytest.raises(Undecided, match="too many states"):
+            listing(most)
+
+
+def test_a_listing_is_whole_or_refused_whatever_the_cap_on_facts(monkeypatch):
+    monkeypatch.setattr(enumeration, "_MOST_FACTS", 32)
+    assert len(listing(16).states) == 16
+    for most in range(32):
+        monkeypatch.setattr(enumeration, "_MOST_FACTS", most)
+        with pytest.raises(Undecided, match="too many states"):
+            listing(16)
+
+
+@pytest.mark.parametrize(
+    ("states", "facts", "verdict"), [(16, 32, False), (15, 32, None), (16, 31, None), (1, 0, None)]
+)
+def test_lists_that_agree_as_far_as_a_cap_give_no_yes(monkeypatch, states, facts, verdict):
+    monkeypatch.setattr(deciding, "close_in", lambda *_: None)
+    monkeypatch.setattr(deciding, "_ROUNDS", [(0, 1, states)])
+    monkeypatch.setattr(enumeration, "_MOST_FACTS", facts)
+    assert equivalent(SWITCHES, ANY, NOT_ALL, timeout=None).equivalent is verdict
+
+
+def test_a_formula_for_a_bijection_is_never_cut_short(monkeypatch):
+    monkeypatch.setattr(bijection, "_MOST_CHARACTERS", 500)
+    result = equivalent(ROADS, cycles(3, 3), cycles(6), timeout=None)
+    assert (result.equivalent, result.reason) == (None, "too-large")
+
+
+def test_a_state_with_too_many_atoms_has_no_description(monkeypatch):
+    side = GoalStates(read_task(BLOCKS, blocks("a b", "")), NEVER)
+    assert side.solve()
+    assert len(conjuncts(transport.description(side.reached[0].state))) == 11
+    monkeypatch.setattr(transport, "_MOST_ATOMS", 10)
+    assert transport.description(side.reached[0].state) is None
+
+
+def test_a_goal_that_is_moved_to_more_objects_keeps_to_the_limit_on_quantifiers():
+    wide = blocks("a", "(forall (?a ?b ?c ?d ?e ?f ?g ?h) (= ?a ?a))")
+    result = equivalent(BLOCKS, blocks("a b c d e f g h", ""), wide, only="goal", timeout=None)
+    assert (result.equivalent, result.reason) == (None, "too-large")
+    assert result.left_open.startswith("the initial states differ, and B's goal ranges over too many")
+
+
+def test_a_quantifier_without_atoms_watches_the_deadline():
+    task = read_task(BLOCKS, blocks("a b c d e f", "(forall (?x ?y ?z) (= ?x ?x))"))
+    with pytest.raises(Undecided):
+        examine(task, task.problem.goal, (), Countdown(100))
+    side = GoalStates(task, NEVER)
+    assert side.solve()
+    side.deadline = Countdown(100)
+    with pytest.raises(Undecided):
+        side.counterexample(task.problem.goal)
+
+
+def test_turning_a_goal_into_a_graph_watches_the_deadline():
+    task = read_task(BLOCKS, blocks("a b c", ""))
+    goal, start = [read_condition(task, "(or (on a b) (on b c) (on c a))")], Structure.of_start(task)
+    with pytest.raises(Undecided):
+        propose_with([task, task], (start, start), [goal, goal], Countdown(3))
+
+
+def test_z3_reads_a_long_script_in_parts(monkeypatch):
+    monkeypatch.setattr(open_state, "_LINES_AT_ONCE", 2)
+    script = "(declare-const p Bool)\n(declare-const q Bool)\n(assert p)\n(assert q)\n(assert (not p))"
+    for looks in range(3):
+        with pytest.raises(Undecided):
+            open_state.load(Session(), script, Countdown(looks))
+    open_state.load(solver := Session(), script, Countdown(3))
+    assert not solver.satisfiable(NEVER)
+
+
+def test_a_certificate_that_is_late_is_left_out_and_the_verdict_stays(monkeypatch, tmp_path):
+    monkeypatch.setattr(Deadline, "with_grace", lambda _: Deadline(0))
+    result = equivalent(*ARGUMENTS["propagation"][:3], certificate=tmp_path, timeout=None)
+    assert result.equivalent is True
+    assert [each.code for each in result.warnings if "certificate" in each.code] == ["no-certificate"]
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_oracles_get_only_the_time_that_is_left(monkeypatch):
+    monkeypatch.setattr(Deadline, "with_grace", lambda _: Deadline(0))
+    result = equivalent(*ARGUMENTS["one-unsolvable"][:3], cross_check=True, timeout=None)
+    assert result.equivalent is False
+    assert [each.verdict for each in result.cross_check] == [None] * 4
