@@ -7,9 +7,12 @@ from collections.abc import Collection, Iterator, Mapping
 
 from smtplan.pddl.diagnostics import closest
 from smtplan.pddl.formulas import Parameter
+from smtplan.pddl.limits import MAX_VARIABLES
 from smtplan.pddl.syntax import Document, Node
 
-is_name = re.compile(r"\w(?:[\w\-'+/@#$%&*!]|\.(?!\.))*").fullmatch
+UNKNOWN_TYPE = "?"  # fits everywhere, so that a bad type is not reported again at each use
+
+is_name = re.compile(r"\w(?:[\w\-'+/@#$%&*!]++|\.(?!\.))*+").fullmatch
 
 _UNSUPPORTED_SECTIONS = {
     ":durative-action": "durative actions",
@@ -98,7 +101,8 @@ def _read_type(document: Document, node: Node, index: int, types: Collection[str
     item = node[index]
     if isinstance(item, Node):
         if item.head == "either" and len(item) > 1:
-            return tuple(name for i in range(1, len(item)) for name in _read_type(document, item, i, types))
+            names = (name for i in range(1, len(item)) for name in _read_type(document, item, i, types))
+            return tuple(dict.fromkeys(names))
         document.expected("a type or `(either ...)`", node, index)
         return (UNKNOWN_TYPE,)
     node[index] = name = item.removeprefix("-")
@@ -109,9 +113,6 @@ def _read_type(document: Document, node: Node, index: int, types: Collection[str
     else:
         document.unknown("type", types, node, index, "this domain has no types" if len(types) == 1 else None)
     return (UNKNOWN_TYPE,)
-
-
-UNKNOWN_TYPE = "?"  # fits everywhere, so that a bad type is not reported again at each use
 
 
 def read_parameters(
@@ -128,7 +129,13 @@ def read_parameters(
             document.error("duplicate", f"variable `{name}` is declared twice", node, index, "rename one")
         seen.add(name)
         parameters.append(Parameter(name, declared))
+        check_variable_count(document, node, len(parameters))
     return tuple(parameters)
+
+
+def check_variable_count(document: Document, node: Node, count: int) -> None:
+    if count > MAX_VARIABLES:
+        document.refuse("limit-size", f"this is over the limit of {MAX_VARIABLES:,} variables", node)
 
 
 def read_objects(

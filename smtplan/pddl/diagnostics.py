@@ -54,7 +54,7 @@ class InputError(ValueError):
 
 def closest(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
-    from difflib import get_close_matches
+    from difflib import SequenceMatcher, get_close_matches
 
     def letters(word: str) -> str:
         return word[:100].replace("-", "").replace("_", "")
@@ -64,7 +64,15 @@ def closest(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
         return letters(word) != letters(name) and word.rstrip("0123456789-_") == name.rstrip("0123456789-_")
 
     spellings = {letters(word): word for word in islice(known, 2000) if not is_sibling(word)}
-    matches = get_close_matches(letters(name), spellings, n=1, cutoff=cutoff)
+    matcher = SequenceMatcher(b=letters(name))
+
+    def shared_letters(word: str) -> float:
+        matcher.set_seq1(word)
+        return matcher.quick_ratio()
+
+    # The exact measure is slow, so a rough one narrows many names down first.
+    likely = sorted(spellings, key=shared_letters)[-20:] if len(spellings) > 20 else spellings
+    matches = get_close_matches(letters(name), likely, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
 
 

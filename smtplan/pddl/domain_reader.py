@@ -16,7 +16,8 @@ from smtplan.pddl.declarations import (
 from smtplan.pddl.diagnostics import Diagnostic, counted
 from smtplan.pddl.formula_reader import COMPARISONS, CONNECTIVES, FormulaReader, Scope
 from smtplan.pddl.formulas import TRUE, And, Atom, Condition, Parameter, signed_atoms
-from smtplan.pddl.limits import MAX_DERIVATION, make_room_for
+from smtplan.pddl.graphs import reachable
+from smtplan.pddl.limits import MAX_DERIVATION, MAX_NESTING, MAX_TYPES, make_room_for
 from smtplan.pddl.model import Action, Axiom, Domain, Effect, Update
 from smtplan.pddl.syntax import Document, Node
 
@@ -41,7 +42,7 @@ def parse_domain(document: Document) -> Domain:
     assert isinstance(header, Node)
     sections = read_sections(document, definition, _SECTIONS)
     types = _read_types(document, sections[":types"])
-    known = ["object", *types]
+    known = dict.fromkeys(["object", *types])
     constants = read_objects(document, sections[":constants"], known, {})
     heads = _axiom_heads(document, sections[":derived"], known)
     predicates = _read_predicates(document, sections[":predicates"], known)
@@ -68,9 +69,12 @@ def parse_domain(document: Document) -> Domain:
 def _read_types(document: Document, sections: list[Node]) -> dict[str, tuple[str, ...]]:
     """A type may be declared under several parents, and a parent needs no declaration."""
     parents: dict[str, tuple[str, ...]] = {}
+    count = 0
     for node in sections:
         for index, above in read_typed_list(document, node, 1, None):
             name = node[index]
+            if (count := count + 1) > MAX_TYPES:
+                document.refuse("limit-size", f"this is over the limit of {MAX_TYPES:,} types", node, index)
             if not isinstance(name, str) or not is_name(name):
                 document.expected("names of types", node, index)
             elif len(above) > 1:
@@ -79,6 +83,8 @@ def _read_types(document: Document, sections: list[Node]) -> dict[str, tuple[str
                 parents[name] = tuple(dict.fromkeys(parents.get(name, ()) + above))
             elif above != ("object",):
                 document.error("type-hierarchy", "`object` is the root type and has no parent", node, index)
+    if count > MAX_NESTING and any(len(reachable(name, parents)) > MAX_NESTING + 1 for name in parents):
+        document.refuse("limit-nesting", f"a type lies below more than {MAX_NESTING} others", sections[0], 0)
     implicit = {name: ("object",) for above in parents.values() for name in above if name != "object"}
     return parents | {name: above for name, above in implicit.items() if name not in parents}
 
@@ -163,8 +169,8 @@ def _check_derivation(document: Document, domain: Domain, nodes: list[Node]) -> 
     for axiom, node in zip(domain.axioms, nodes, strict=True):
         if height[axiom.predicate] > MAX_DERIVATION:
             message = f"derived predicates build on one another deeper than the limit of {MAX_DERIVATION}"
-            document.error("limit-nesting", message, node, 1)
-    make_room_for(min(max(height.values(), default=0), MAX_DERIVATION) * _LEVELS_PER_AXIOM)
+            document.refuse("limit-nesting", message, node, 1)
+    make_room_for(max(height.values(), default=0) * _LEVELS_PER_AXIOM)
 
 
 def _read_actions(reader: FormulaReader, sections: list[Node]) -> dict[str, Action]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cached_property
 from typing import TypeAlias, TypeGuard
 
-from smtplan.pddl.declarations import UNKNOWN_TYPE, is_name, read_parameters
+from smtplan.pddl.declarations import UNKNOWN_TYPE, check_variable_count, is_name, read_parameters
 from smtplan.pddl.diagnostics import Diagnostic, closest, counted, shortened
 from smtplan.pddl.formulas import (
     TEMPORAL_OPERATORS,
@@ -29,7 +30,7 @@ from smtplan.pddl.formulas import (
     Parameter,
     Temporal,
 )
-from smtplan.pddl.limits import MAX_DIGITS
+from smtplan.pddl.limits import MAX_BYTES, MAX_DIGITS
 from smtplan.pddl.model import TOTAL_COST, TOTAL_TIME, Domain, Rule
 from smtplan.pddl.syntax import Document, Node
 from smtplan.pddl.writer import write
@@ -41,6 +42,7 @@ is_number = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?"
 
 COMPARISONS = frozenset({"<", "<=", "=", ">=", ">"})
 CONNECTIVES = frozenset({"and", "or", "not", "imply", "forall", "exists"})
+_TOO_LARGE = 10**MAX_DIGITS
 _OPERAND_COUNTS = {"+": (2, None), "*": (2, None), "-": (1, 2), "/": (2, 2)}
 
 
@@ -59,6 +61,7 @@ class FormulaReader:
         borrowed: dict[str, Diagnostic] | None = None,
     ) -> None:
         self.document, self.domain, self.objects, self.borrowed = document, domain, objects, borrowed
+        self._zeros = 0  # that the exponents of all numbers stand for
 
     def condition(self, parent: Node, index: int, scope: Scope, temporal: bool = False) -> Condition:
         node = parent[index]
@@ -147,8 +150,11 @@ class FormulaReader:
         if not isinstance(node, Node):
             self.document.expected("a step such as `(stack a b)`", parent, index)
             return Did(node)
-        signatures = {name: a.parameters for name, a in self.domain.actions.items()} if self.domain else None
-        return Did(node.head, self._arguments(node, scope, "action", signatures))
+        return Did(node.head, self._arguments(node, scope, "action", self._actions))
+
+    @cached_property
+    def _actions(self) -> Mapping[str, tuple[Parameter, ...]] | None:
+        return {name: a.parameters for name, a in self.domain.actions.items()} if self.domain else None
 
     def fluent(self, parent: Node, index: int, scope: Scope) -> Fluent:
         node = parent[index]
@@ -182,16 +188,22 @@ class FormulaReader:
 
     def number(self, parent: Node, index: int) -> Fraction:
         text = parent[index]
-        if isinstance(text, Node) and text.head == "/" and len(text) == 3:
-            if divisor := self.number(text, 2):
-                return self.number(text, 1) / divisor
-        elif isinstance(text, str) and is_number(text):
+        if isinstance(text, str) and is_number(text):
             digits, _, exponent = text.partition("e")
-            if len(text) <= MAX_DIGITS and len(digits) + abs(int(exponent or 0)) <= MAX_DIGITS:
+            if len(text) <= MAX_DIGITS and len(digits) + (zeros := abs(int(exponent or 0))) <= MAX_DIGITS:
+                self._zeros += zeros
+                if self._zeros > MAX_BYTES:
+                    message = f"written out, its numbers are over the limit of {MAX_BYTES >> 20} MB"
+                    self.document.refuse("limit-size", message, parent, index)
                 return Fraction(text)
-            self.document.error("limit-number", f"this number has over {MAX_DIGITS:,} digits", parent, index)
+        elif isinstance(text, Node) and text.head == "/" and len(text) == 3 and (by := self.number(text, 2)):
+            quotient = self.number(text, 1) / by
+            if max(abs(quotient.numerator), quotient.denominator) < _TOO_LARGE:
+                return quotient
+        else:
+            self.document.expected("a number", parent, index)
             return Fraction(1)
-        self.document.expected("a number", parent, index)
+        self.document.error("limit-number", f"this number has over {MAX_DIGITS:,} digits", parent, index)
         return Fraction(1)
 
     def bind(self, node: Node, scope: Scope) -> tuple[tuple[Parameter, ...], Scope] | None:
@@ -200,6 +212,7 @@ class FormulaReader:
             self.document.expected(f"`({node.head} (VARIABLES) BODY)`", node)
             return None
         written = read_parameters(self.document, node[1], 0, self.domain.supertypes if self.domain else None)
+        check_variable_count(self.document, node[1], len(scope) + len(written))
         inner = dict(scope)
         taken = {parameter.name for parameter in scope.values()}
         for variable in written:
@@ -207,10 +220,8 @@ class FormulaReader:
             while name in taken:
                 name += "_"
             taken.add(name)
-            if variable.name in scope:
-                inner[f" {scope[variable.name].name}"] = scope[
-                    variable.name
-                ]  # hidden, but its name stays taken
+            if hidden := scope.get(variable.name):
+                inner[f" {hidden.name}"] = hidden  # no text can name it, but its name stays taken
             inner[variable.name] = Parameter(name, variable.types)
         return tuple(inner[variable.name] for variable in written), inner
 

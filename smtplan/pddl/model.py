@@ -24,6 +24,7 @@ from smtplan.pddl.formulas import (
     signed_atoms,
     terms,
 )
+from smtplan.pddl.graphs import components, reachable
 from smtplan.pddl.source import Source
 
 TOTAL_COST: Fact = ("total-cost",)
@@ -168,14 +169,14 @@ class Domain:
     @cached_property
     def supertypes(self) -> Mapping[str, frozenset[str]]:
         """Each type to itself and all above it."""
-        return {name: frozenset(_closure(name, self.types) | {"object"}) for name in ("object", *self.types)}
+        return {name: frozenset(reachable(name, self.types) | {"object"}) for name in ("object", *self.types)}
 
     @cached_property
     def derived(self) -> Mapping[str, tuple[Axiom, ...]]:
-        found: dict[str, tuple[Axiom, ...]] = {}
+        found: dict[str, list[Axiom]] = {}
         for axiom in self.axioms:
-            found[axiom.predicate] = (*found.get(axiom.predicate, ()), axiom)
-        return found
+            found.setdefault(axiom.predicate, []).append(axiom)
+        return {name: tuple(axioms) for name, axioms in found.items()}
 
     @cached_property
     def derived_from(self) -> Mapping[str, Sequence[str]]:
@@ -188,10 +189,7 @@ class Domain:
     @cached_property
     def strata(self) -> tuple[frozenset[str], ...]:
         """The derived predicates in mutually recursive sets, each after those that it reads."""
-        reads = self.derived_from
-        below = {name: _closure(name, reads) for name in reads}
-        ordered = sorted(reads, key=lambda name: len(below[name]))
-        return tuple(dict.fromkeys(frozenset(p for p in below[name] if name in below[p]) for name in ordered))
+        return tuple(components(self.derived_from))
 
     @cached_property
     def cycles(self) -> Mapping[str, frozenset[str]]:
@@ -219,6 +217,11 @@ class Domain:
     @cached_property
     def fitting_shapes(self) -> set[tuple[object, ...]]:
         """The reader's memory of predicates with the types of arguments that they were found to take."""
+        return set()
+
+    @cached_property
+    def fitting_steps(self) -> set[tuple[str | None, ...]]:
+        """The same for actions."""
         return set()
 
     def formulas(self) -> Iterator[Condition | Expression]:
@@ -293,12 +296,3 @@ class Task:
             pairs = list(zip(axiom.parameters, derived[1:], strict=True))
             if all(self.is_a(name, parameter.types) for parameter, name in pairs):
                 yield axiom.body, {parameter.name: name for parameter, name in pairs}
-
-
-def _closure(start: str, edges: Mapping[str, Sequence[str]]) -> set[str]:
-    reached, pending = {start}, [start]
-    while pending:
-        fresh = set(edges.get(pending.pop(), ())) - reached
-        reached |= fresh
-        pending.extend(fresh)
-    return reached

@@ -28,9 +28,7 @@ def parse_problem(document: Document, domain: Domain | None) -> Problem:
     constants = domain.constants if domain else {}
     objects = read_objects(document, sections[":objects"], domain.supertypes if domain else None, constants)
     reader = FormulaReader(document, domain, {**constants, **objects})
-    start = _Start(reader)
-    for node in sections[":init"]:
-        start.read(node)
+    start = _Start(reader, sections[":init"])
     if not sections[":init"]:
         document.warn("missing-section", "the problem has no `:init`, so every fact starts false", header)
     if document.comments:
@@ -109,15 +107,21 @@ def _read_metric(reader: FormulaReader, node: Node) -> Metric | None:
 class _Start:
     """What `:init` says."""
 
-    def __init__(self, reader: FormulaReader) -> None:
+    def __init__(self, reader: FormulaReader, sections: list[Node]) -> None:
         self.reader, self.document = reader, reader.document
         self.true: set[Fact] = set()
         self.false: dict[Fact, Node] = {}
         self.open: set[Fact] = set()
         self.values: dict[Fact, Fraction] = {}
         self.choices: list[Choice] = []
+        for section in sections:
+            self._read(section)
+        for fact, node in self.false.items():
+            if fact in self.true:
+                message = f"{write_fact(fact)} is said to be both true and false at the start"
+                self.document.error("contradictory-init", message, node, fix="remove one")
 
-    def read(self, section: Node) -> None:
+    def _read(self, section: Node) -> None:
         for index in range(1, len(section)):
             node = section[index]
             if self.reader.is_plain_fact(node):
@@ -128,9 +132,6 @@ class _Start:
                 self._read_compound(node)
             else:
                 self.true.add(self._fact(node))
-        for fact in self.true & self.false.keys():
-            message = f"{write_fact(fact)} is said to be both true and false at the start"
-            self.document.error("contradictory-init", message, self.false[fact], fix="remove one")
 
     def _read_compound(self, node: Node) -> None:
         head, last = node.head, node[-1]
@@ -140,7 +141,7 @@ class _Start:
             self.document.warn(
                 "and-in-init", "`:init` is a list of facts and needs no `and`", node, 0, "remove it"
             )
-            self.read(node)
+            self._read(node)
         elif head == "not" and len(node) == 2 and isinstance(last, Node):
             self.false[self._fact(last)] = node
         elif head == "unknown" and len(node) == 2 and isinstance(last, Node):

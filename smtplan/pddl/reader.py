@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -97,7 +98,7 @@ def read_rules(task: Task, text: Text, role: str = "spec") -> tuple[Rule, ...]:
 
 def _formula_document(text: Text, role: str) -> Document:
     source = load(text, role)
-    if not any("(" in line.partition(";")[0] for line in source.text.splitlines()):
+    if not re.search(r"(?m)^[^(;\n]*+\(", source.text):
         message = f"expected a formula in brackets, found `{shortened(source.text)}`"
         raise InputError.of(role, "syntax", message, path_hint(source), source.name)
     return Document(source, role)

@@ -29,14 +29,16 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _PLAIN_SPELLING = {
-    **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-"),
-    **dict.fromkeys(map(ord, "\u2018\u2019"), "'"),
-    **dict.fromkeys(map(ord, "\u201c\u201d"), '"'),
-    **dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f\u3000"), " "),
-    **dict.fromkeys(map(ord, "\u2028\u2029"), "\n"),
-    **dict.fromkeys(map(ord, "\ufeff\u00ad\u200b\u200e\u200f\u2060"), None),
-    **dict.fromkeys(range(0xD800, 0xE000), "\ufffd"),
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
+    **dict.fromkeys("\u2018\u2019", "'"),
+    **dict.fromkeys("\u201c\u201d", '"'),
+    **dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " "),
+    **dict.fromkeys("\u2028\u2029", "\n"),
+    **dict.fromkeys("\ufeff\u00ad\u200b\u200e\u200f\u2060", ""),
 }
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_STRAY_BYTES = {chr(0xDC00 + byte): bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+_MANY_MARKS = re.compile(r"([^\0-\x7f\w]{30})")  # to normalise a run of accents takes quadratic time
 _FILE_NAME = re.compile(r"[^\n()]{1,300}\.(?:pddl|plan|txt|soln?|ltl)|(?:\.{0,2}/)?[\w.-]+(?:/[\w.-]+)+")
 
 
@@ -73,8 +75,8 @@ def decode(data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        # Line by line, since one Latin-1 comment must not garble the UTF-8 names around it.
-        return "".join(map(_decode_line, data.splitlines(keepends=True)))
+        # Only the stray bytes, since one Latin-1 comment must not garble the UTF-8 names around it.
+        return _replaced(data.decode(errors="surrogateescape"), _STRAY_BYTES)
 
 
 def clean(text: str) -> str:
@@ -82,7 +84,8 @@ def clean(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_PLAIN_SPELLING))
+        pieces = _MANY_MARKS.split(_SURROGATE.sub("\ufffd", _replaced(text, _PLAIN_SPELLING)))
+        text = "".join([unicodedata.normalize("NFC", piece) for piece in pieces])
     return text.rstrip("\x1a")
 
 
@@ -93,11 +96,11 @@ def path_hint(source: Source) -> str | None:
     return None
 
 
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
+def _replaced(text: str, spellings: dict[str, str]) -> str:
+    """Many times faster than `str.translate`, outside ASCII."""
+    for old, new in spellings.items():
+        text = text.replace(old, new)
+    return text
 
 
 def _check_size(size: int, role: str, name: str) -> None:

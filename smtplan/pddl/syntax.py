@@ -10,26 +10,33 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NoReturn
 
 from smtplan.pddl.diagnostics import Diagnostic, InputError, Level, closest, counted, shortened
-from smtplan.pddl.limits import MAX_BRACKETS, MAX_NESTING, make_room_for
+from smtplan.pddl.limits import MAX_BRACKETS, MAX_NESTING, MAX_WORDS, make_room_for, matches_more_than
 from smtplan.pddl.source import Source, path_hint
 
-_TOKEN = re.compile(r"[()]|[^\s();?]+|\?[^\s();?]*|;[^\n]*")
-_DEFINE = re.compile(r"\((?:\s|;[^\n]*+)*+define(?:\s|;[^\n]*+)*+\(\s*+(domain|problem)\b", re.IGNORECASE)
+_WORD = r"[^\s();?]+|\?[^\s();?]*|;[^\n]*"
+_TOKEN = re.compile(rf"[()]|{_WORD}")
+_GAP = r"(?:\s++|;[^\n]*+)*+"
+# It also matches where no definition follows, so that comments are not searched again from each `(` in them.
+_DEFINE = re.compile(
+    rf"\(\s*+(?=;|define){_GAP}(?:define{_GAP}(?:\(\s*+(domain|problem)\b)?)?", re.IGNORECASE
+)
 _ELLIPSIS = re.compile(r"\.\.|\u2026")
 _MOST_DIAGNOSTICS = 500
-_MOST_REPEATS = 100_000  # of syntax errors, counting those that are reported once
+_MOST_REPEATS = 100_000  # of defects, counting those that are reported once
+_MOST_GUESSES = 50  # at the name that was meant, since each takes a while
 
 
 class Node(list["Node | str"]):
     """A bracketed list, with the numbers of its first and last token."""
 
-    __slots__ = ("first", "last")
+    __slots__ = ("first", "last", "places")
     first: int
     last: int
+    places: array[int]  # the last token of each item, once a diagnostic has needed one
 
     @property
     def head(self) -> str:
@@ -42,19 +49,33 @@ def _tokens(text: str) -> list[str]:
     return text.replace("(", " ( ").replace(")", " ) ").split()  # the same, three times as fast
 
 
+def _check_size(source: Source, role: str) -> None:
+    text = source.text
+    if len(text) <= min(MAX_BRACKETS, MAX_WORDS):
+        return
+    if max(text.count("("), text.count(")")) > MAX_BRACKETS:
+        limit = f"{MAX_BRACKETS:,} pairs of brackets"
+    elif matches_more_than(MAX_WORDS, re.compile(_WORD), text):
+        limit = f"{MAX_WORDS:,} words"
+    else:
+        return
+    raise InputError.of(role, "limit-size", f"it is over the limit of {limit}", file=source.name)
+
+
 class Document:
     """One text being read, and all that was found wrong with it."""
 
     def __init__(self, source: Source, role: str) -> None:
+        _check_size(source, role)
         self.source, self.role = source, role
         self.comments: list[tuple[int, str]] = []
         self.well_formed = True  # until brackets fail to match or a part has no meaning in any domain
         self._start = 0
         self._found: dict[tuple[str, str], Diagnostic] = {}
-        self._syntax_errors = 0
-        self._misplaced: set[tuple[str, str]] = set()
+        self._defects = 0
         self._offsets = array("L")  # of the tokens, as far as a diagnostic has needed them
         self._unplaced: Iterator[re.Match[str]] | None = None
+        self._newlines: array[int] | None = None
 
     def definition(self, kind: str) -> Node:
         """The last `(define (KIND ...) ...)`, whatever prose or fence stands around it."""
@@ -78,6 +99,7 @@ class Document:
         self, code: str, message: str, node: Node, index: int | None = None, fix: str | None = None
     ) -> None:
         """Report `node`, or its item at `index`. The same complaint is made once, at its first place."""
+        self._count_defect(node, index)
         if self._is_news("error", code, message):
             self._report("error", code, message, self._tokens_of(node, index), fix)
 
@@ -90,13 +112,6 @@ class Document:
     def expected(self, what: str, node: Node, index: int | None = None) -> None:
         """Report something that is not PDDL."""
         self.well_formed = False
-        self._syntax_errors += 1
-        if self._syntax_errors > _MOST_REPEATS:
-            self._give_up(self._syntax_errors - 1, self._tokens_of(node, index))
-        if index is not None and isinstance(word := node[index], str):
-            if (what, word) in self._misplaced:  # placing a word takes a walk along its list
-                return
-            self._misplaced.add((what, word))
         found = self.text_of(node, index)
         if _ELLIPSIS.search(found) and index is not None and isinstance(node[index], str):
             self.error(
@@ -114,11 +129,11 @@ class Document:
         message = f"{kind} `{shortened(name)}` is not declared"
         if (code, message) not in self._found:
             names = list(islice(known, 2000))
-            if match := closest(name, names):
+            if len(self._found) < _MOST_GUESSES and (match := closest(name, names)):
                 advice = f"did you mean `{match}`?" + (f" If not, {advice}" if advice else "")
             elif names and not advice:
                 advice = f"the {kind}s are {shortened(', '.join(names), 200)}"
-            self.error(code, message, node, index, advice)
+        self.error(code, message, node, index, advice)
 
     def unsupported(self, feature: str, node: Node, index: int | None = None) -> None:
         self.error("unsupported", f"{feature} are not supported", node, index)
@@ -129,15 +144,22 @@ class Document:
             r"\.\.\.|\u2026|\b(?:and so on|omitted|for brevity|repeat for|(?:rest of|remaining|all other) )"
         )
         for section in sections:
-            for token, comment in self.comments:
-                if section.first < token < section.last and re.search(placeholder, comment):
+            first, last = (bisect_right(self.comments, (end, "")) for end in (section.first, section.last))
+            for token, comment in self.comments[first:last]:
+                if re.search(placeholder, comment):
                     message = f"the comment `{shortened(comment, 50)}` seems to stand in place of facts"
                     self._report(
                         "warning", "comment-placeholder", message, (token, token), "write them all out"
                     )
 
+    def refuse(self, code: str, message: str, node: Node, index: int | None = None) -> None:
+        """Report a limit that is passed, and read no further."""
+        self.error(code, message, node, index)
+        self.finish()
+
     def place(self, code: str, message: str, node: Node, index: int) -> Diagnostic:
         """A warning for someone else to report."""
+        self._count_defect(node, index)
         return self._diagnostic("warning", code, message, self._tokens_of(node, index), None)
 
     def text_of(self, node: Node, index: int | None = None) -> str:
@@ -158,6 +180,8 @@ class Document:
         found: list[tuple[int, str]] = []
         previous = 0
         for match in _DEFINE.finditer(text, answer, end if end >= 0 else len(text)):
+            if not match[1]:
+                continue
             line = text[max(text.rfind("\n", previous, match.start()) + 1, previous) : match.start()]
             previous = match.start()
             # A semicolon after words is prose; at the start of a line or after a bracket it opens a comment.
@@ -184,11 +208,7 @@ class Document:
         top.first = -1
         enclosing: list[Node] = []
         deepest = 20
-        text = self.source.text[self._start :].lower()
-        if len(text) > MAX_BRACKETS and max(text.count("("), text.count(")")) > MAX_BRACKETS:
-            message = f"it is over the limit of {MAX_BRACKETS:,} pairs of brackets"
-            raise InputError.of(self.role, "limit-size", message, file=self.source.name)
-        tokens = _tokens(text)
+        tokens = _tokens(self.source.text[self._start :].lower())
         for number, token in enumerate(tokens):
             if token == "(":
                 node = Node()
@@ -260,16 +280,19 @@ class Document:
         if isinstance(item, Node):
             return max(item.first, 0), item.last
         assert index is not None
-        symbols = 1
-        while symbols <= index and isinstance(node[index - symbols], str):
-            symbols += 1
-        anchor = node[index - symbols] if symbols <= index else None
-        token = (anchor.last if isinstance(anchor, Node) else node.first) + 1
-        for place in range(bisect_right(self.comments, (token, "")), len(self.comments)):
-            if self.comments[place][0] >= token + symbols:
-                break
-            symbols += 1
-        return token + symbols - 1, token + symbols - 1
+        if not hasattr(node, "places"):
+            node.places = array("L", self._places(node))
+        return node.places[index], node.places[index]
+
+    def _places(self, node: Node) -> Iterator[int]:
+        token = node.first
+        comment = bisect_right(self.comments, (token, ""))
+        for item in node:
+            token = item.last if isinstance(item, Node) else token + 1
+            while comment < len(self.comments) and self.comments[comment][0] <= token:
+                token += isinstance(item, str)  # a comment before a word moves it on
+                comment += 1
+            yield token
 
     def _offset(self, token: int) -> int:
         self._unplaced = self._unplaced or _TOKEN.finditer(self.source.text, self._start)
@@ -279,9 +302,9 @@ class Document:
         return self._offsets[token]
 
     def _excerpt(self, tokens: tuple[int, int]) -> str:
-        last = _TOKEN.match(self.source.text, self._offset(tokens[1]))
+        start, end = map(self._offset, tokens)
+        last = _TOKEN.match(self.source.text, end, end + 1000)
         assert last
-        start = self._offset(tokens[0])
         return shortened(self.source.text[start : min(last.end(), start + 1000)])
 
     def _diagnostic(
@@ -289,7 +312,11 @@ class Document:
     ) -> Diagnostic:
         text, name = self.source
         offset = self._offset(tokens[0])
-        line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+        self._newlines = self._newlines or array(
+            "i", chain([-1], map(re.Match.start, re.finditer("\n", text)))
+        )
+        line = bisect_right(self._newlines, offset)
+        column = offset - self._newlines[line - 1]
         return Diagnostic(level, code, message, name, line, column, self._excerpt(tokens), fix)
 
     def _is_news(self, level: Level, code: str, message: str) -> bool:
@@ -304,6 +331,11 @@ class Document:
         self._found[code, message] = self._diagnostic(level, code, message, tokens, fix)
         if len(self._found) >= _MOST_DIAGNOSTICS:
             self._give_up(_MOST_DIAGNOSTICS, tokens)
+
+    def _count_defect(self, node: Node, index: int | None) -> None:
+        self._defects += 1
+        if self._defects > _MOST_REPEATS:
+            self._give_up(_MOST_REPEATS, self._tokens_of(node, index))
 
     def _give_up(self, defects: int, tokens: tuple[int, int]) -> None:
         message = f"stopped after {defects:,} defects"

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import smtplan
+from smtplan.pddl import domain_reader, formula_reader, syntax
+from smtplan.pddl.graphs import components, reachable
 from smtplan.pddl.writer import write_domain, write_problem
 from tests.examples import BW_RAND_6, DOMAIN
 from tests.random_tasks import random_features, random_rule, random_texts
@@ -12,6 +14,9 @@ from tests.random_tasks import random_features, random_rule, random_texts
 TYPED = """(define (domain post) (:types van parcel - thing town)
   (:predicates (at ?x - thing ?t - town) (on-board ?p - parcel ?v - van)) (:functions (fuel ?v - van))
   (:derived (busy ?v - van) (exists (?p - parcel) (on-board ?p ?v))))"""
+
+CHAIN = " ".join(f"t{n} - t{n + 1}" for n in range(30))
+BORROWING = " ".join(f"(p c{n})" for n in range(30))
 
 
 def problem(objects="v - van p - parcel t - town", init="(at v t)", goal="(at p t)", more=""):
@@ -107,6 +112,8 @@ def test_every_defect_is_listed_with_its_place_and_a_fix():
         (problem(init="(busy v)"), "derived-fact"),
         (problem(init="(at 5 (at v t))"), "unsupported"),
         (problem(init="(= (fuel v) 1e999999999)"), "limit-number"),
+        (problem(init="(= (fuel v) (/ 1e990 1e-990))"), "limit-number"),
+        (problem(goal=f"(exists ({' '.join(f'?x{n}' for n in range(1001))}) (at p t))"), "limit-size"),
         (problem(goal="(at ?x t)"), "unknown-variable"),
         (problem(goal="(always (at p t))"), "misplaced-operator"),
         (problem(goal="(preference nice (at p t))"), "unsupported"),
@@ -184,6 +191,52 @@ def test_a_file_name_passed_as_text_gets_a_hint():
 
 def test_input_over_the_size_limit_is_refused():
     assert codes(" " * (64 * 2**20 + 1)) == ["limit-size"]
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "sections", "code"),
+    [
+        (syntax, "MAX_WORDS", f"(:constants {' '.join(f'c{n}' for n in range(30))})", "limit-size"),
+        (syntax, "MAX_WORDS", "; note\n" * 30, "limit-size"),
+        (
+            syntax,
+            "_MOST_REPEATS",
+            f"(:predicates (p ?x)) (:action a :effect (and {BORROWING}))",
+            "limit-defects",
+        ),
+        (domain_reader, "MAX_TYPES", f"(:types {CHAIN})", "limit-size"),
+        (domain_reader, "MAX_NESTING", f"(:types {CHAIN})", "limit-nesting"),
+        (formula_reader, "MAX_BYTES", "(:action a :precondition (< 1e15 1e15))", "limit-size"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_limits_refuse_by_name(module, limit, sections, code, monkeypatch):
+    assert smtplan.check(f"(define (domain roomy) {sections})", timeout=0)
+    monkeypatch.setattr(module, limit, 20)
+    assert codes(f"(define (domain tight) {sections})") == [code]
+
+
+def test_one_line_may_mix_latin_1_and_utf_8(tmp_path):
+    file = tmp_path / "mixed.pddl"
+    file.write_bytes("(define (domain z\u00fcrich)) ; caf".encode() + b"\xe9")
+    assert smtplan.read_domain(file).name == "z\u00fcrich"
+
+
+def test_a_definition_is_found_past_comments_with_brackets():
+    assert smtplan.read_domain("( ; (a (;b\n define ; (define (domain no)\n (domain yes))").name == "yes"
+
+
+@given(st.lists(st.lists(st.sampled_from("abcdef"), max_size=3), min_size=6, max_size=6))
+def test_components_are_the_cycles_in_order(targets):
+    edges = dict(zip("abcdef", targets, strict=True))
+    done = set()
+    for component in components(edges):
+        assert done.isdisjoint(component)
+        done |= component
+        for name in component:
+            assert component == {each for each in reachable(name, edges) if name in reachable(each, edges)}
+            assert reachable(name, edges) <= done
+    assert done == edges.keys()
 
 
 @settings(max_examples=300)
