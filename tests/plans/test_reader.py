@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from smtplan import InputError, read_plan
-from smtplan.pddl.plans import Plan, plan_for, reader
+from smtplan.pddl.plans import Plan, plan_for, sizes
 from smtplan.pddl.steps import Step
 from tests.examples import BW_RAND_6, DOMAIN, VALID_PLAN
 from tests.plans.replies import BLOCKS, MALFORMED, NUMBERED, PLAN, STEPS, A, B, each, read
@@ -101,11 +101,38 @@ def test_a_reply_that_only_echoes_the_problem_gets_a_verdict():
 
 @pytest.mark.parametrize("plan", [f"{A}\n" * 11, f"{A} " * 11, f"1. {A}\n" * 11, [A] * 11, "text\n" * 50])
 def test_too_many_steps_are_refused_by_name(plan, monkeypatch):
-    monkeypatch.setattr(reader, "MAX_STEPS", 10)
+    monkeypatch.setattr(sizes, "MAX_STEPS", 10)
+    monkeypatch.setattr(sizes, "MAX_PLAN_LINES", 40)
     assert len(plan_for(BLOCKS, [A] * 10)) == 10
     with pytest.raises(InputError) as error:
         plan_for(BLOCKS, plan)
     assert (error.value.input, error.value.diagnostics[0].code) == ("plan", "limit-steps")
+
+
+@pytest.mark.parametrize(
+    ("limit", "text"),
+    [
+        ("MAX_PLAN_WORDS", f"(stack {'b1 ' * 30})"),
+        ("MAX_PLAN_WORDS", "\u2192 " * 30),
+        ("MAX_PLAN_LINES", "<a" * 30),
+        ("MAX_STEPS", "".join(f"(pick-up b{n})\n" for n in range(30))),
+        ("MAX_REPLY_PIECES", "```" + " ```" * 30),
+        ("MAX_REPLY_PIECES", "some text\n" * 30),
+        ("MAX_REPLY_PIECES", "a," * 30),
+        ("MAX_REPLY_PIECES", f"We could do {A * 30}"),
+        ("MAX_REPLY_PIECES", '{"plan": [' + '"", ' * 30 + "]}"),
+        ("MAX_REPLY_PIECES", '["a", ' * 9 + "1, " * 1000 + "x"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_each_limit_on_a_plan_names_its_file(limit, text, monkeypatch, tmp_path):
+    saved = tmp_path / "reply.txt"
+    saved.write_text(text, encoding="utf-8")
+    plan_for(BLOCKS, saved)
+    monkeypatch.setattr(sizes, limit, 20)
+    with pytest.raises(InputError, match="over the limit of 20 ") as error:
+        plan_for(BLOCKS, saved)
+    assert [(found.code, found.file) for found in error.value.diagnostics] == [("limit-steps", str(saved))]
 
 
 def test_equal_lines_share_a_step():

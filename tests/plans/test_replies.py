@@ -91,6 +91,95 @@ def test_an_amendment_that_cannot_be_read_withdraws_the_plan():
     assert not plan_for(BLOCKS, f"{FENCED}Replace the last step with (stack b1 b3).").readable
 
 
+def codes(text):
+    return [warning.code for warning in plan_for(BLOCKS, text).warnings]
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "correction: swap steps 1 and 2",
+        "Oops, remove the last step.",
+        "That should do. Repeat steps 1-2.",
+        "Insert a put-down after step 3.",
+    ],
+)
+@pytest.mark.parametrize("plan", [f"{PLAN}\n\n", FENCED])
+def test_an_order_to_change_steps_withdraws_the_plan(plan, order):
+    assert not plan_for(BLOCKS, plan + order).readable
+    assert codes(plan + order) == ["earlier-draft", "unread-correction"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{FENCED}Steps 1 and 2 must be swapped.",
+        f"{FENCED}You could also swap steps 1 and 2.",
+        f"{FENCED}Skip step 2 and the plan fails.",
+        f"{FENCED}Sorry, I meant b3.",
+        f"{FENCED}Hmm, this does not work.",
+        f"1. {A}\n2. {B}\nSwap steps 1 and 2.\n3. {C}\n4. {D}",
+        f"1. {A}\n2. {B} - ignore this step\n3. {C}\n4. {D}",
+    ],
+)
+def test_a_possible_correction_is_reported(text):
+    assert (read(text), codes(text)) == (STEPS, ["unread-correction"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{FENCED}Step 2 must come before step 3.",
+        f"{FENCED}We remove b4 from b1 in step 1.",
+        f"Correction: my earlier answer was wrong.\n{FENCED}",
+    ],
+)
+def test_an_explanation_is_no_correction(text):
+    assert (read(text), codes(text)) == (STEPS, [])
+
+
+@pytest.mark.parametrize("text", [f"{A}\n{B}\n(do it now)\n{C}\n{D}", f"{FENCED}(do it now)"])
+def test_an_aside_is_not_dropped_in_silence(text):
+    plan = plan_for(BLOCKS, text)
+    assert plan == STEPS
+    assert [(warning.code, warning.text) for warning in plan.warnings] == [("skipped-line", "(do it now)")]
+
+
+@pytest.mark.parametrize("remark", ["(do it twice)", "(do this again)", "- three times", "(2 more times)"])
+def test_a_remark_that_repeats_a_step_is_malformed(remark):
+    assert read(f"{A} {remark}\n{B}") == [MALFORMED, B]
+
+
+@pytest.mark.parametrize(
+    "legend",
+    [
+        "stack(x, y)",
+        "- stack(X, Y): places a block\n- pick-up(X): lifts a block",
+        "Actions used:\n(stack x y)\n(pick-up x)",
+        "The actions are:\n1. stack(block1, block2)\n2. pick-up(block)",
+        "Legend:\n(stack b1 b3)",
+    ],
+)
+@pytest.mark.parametrize("plan", [f"{PLAN}\n\n", FENCED])
+def test_a_legend_is_passed_over_with_a_warning(plan, legend):
+    assert read(plan + legend) == STEPS
+    assert codes(plan + legend) in (["skipped-line"], ["quoted-steps"])
+
+
+@pytest.mark.parametrize("more", ["stack(x, y)", "Then:\n(stack x y)", "\n**Lift it**\n(pick-up b9)"])
+def test_a_step_with_unknown_objects_is_no_legend(more):
+    assert read(f"{PLAN}\n{more}") == [*STEPS, MALFORMED]
+
+
+def test_json_is_read_after_much_that_only_looks_like_it():
+    assert read('We have ["a" or b].\n' * 60 + json.dumps({"plan": STEPS, "note": X})) == STEPS
+
+
+@pytest.mark.parametrize("text", ['{"a": ' * 100_000, '{"a": ' + "1" * 5000 + "}"], ids=["nesting", "number"])
+def test_json_without_end_is_malformed(text):
+    assert read(text) == [MALFORMED]
+
+
 @pytest.mark.parametrize("step", ["(press b5)", "(bring b5)", "(pick-up: b5)"])
 @pytest.mark.parametrize("separator", [" ", "\n"])
 def test_an_unknown_verb_is_no_aside(step, separator):

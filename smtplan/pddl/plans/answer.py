@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from smtplan.pddl.diagnostics import InputError
 from smtplan.pddl.plans.competition import verbatim
 from smtplan.pddl.plans.content import Kind
 from smtplan.pddl.plans.lines import Line, LineReader
@@ -39,14 +40,19 @@ _LANDMARK = re.compile(
     re.VERBOSE,
 )
 # Quicker than trying each landmark at each character.
-_HINT = re.compile(r"[\n`~<\[{\\]|\((?=[:dpebsfqa])|(?:start|begin|end)[_-]plan")
+_HINT = re.compile(
+    r"""\n|```|~~~|\\boxed|<(?!<)|\[(?!\[\[)|\{(?!\{)|\((?=[:dpebsfqa])|(?:start|begin|end)[_-]plan"""
+)
 _LATEX = re.compile(r"\\(?:begin|end)\{\w++\*?\}(?:\{[lcr]++\})?|\\text\w*+(?=\{)|\\[ ,;]|[{}&]")
 _LATEX_BREAK = re.compile(r"\\\\|\\(?:right|long)\w*+|\\to\b")
 _ROUND, _CURLY = re.compile(r"[()]|;[^\n]*+|\n\n(?![\s(;)])|```"), re.compile(r"[{}]")
+_JSON = json.JSONDecoder(strict=False)
 _TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
 _PLAN_KEY = re.compile(r"""["'](?:\w*plan|\w*answer|actions?|steps)["']\s*+:""")
 _YAML_STEP = re.compile(r"action: ([\w-]++) *+\n *+(?:args|arguments|parameters|params): \[([^\[\]\n]*+)\]")
-_MOST_JSON_FAILURES = 50  # each costs time in proportion to the text before it
+# Broken JSON is tried again from each bracket in it. So many characters count as one piece of work:
+# those decoded, and those that the error passes to find its line.
+_DECODED, _SKIPPED = 200, 20_000
 _MARKS = {"fence": Kind.FENCE, "open": Kind.OPEN, "close": Kind.CLOSE}
 
 
@@ -73,12 +79,14 @@ class Scanner:
 
     def __init__(self, text: str, reader: LineReader) -> None:
         self._text, self._reader = "\n" + _YAML_STEP.sub(r"action: (\1 \2)\n", text), reader
-        self._position = self._row = self._json_failures = 0
+        self._position = self._row = 0
 
     def lines(self) -> Iterator[Line]:
         text, resume = self._text, 0
-        for hint in _HINT.finditer(text):
-            if hint.start() >= resume and (mark := _LANDMARK.match(text, hint.start())):
+        while hint := _HINT.search(text, resume):
+            resume = hint.start() + 1
+            if mark := _LANDMARK.match(text, hint.start()):
+                self._reader.count(1)
                 marked, resume = self._landmark(mark)
                 if marked is not None:
                     yield from self._advance(mark.start())
@@ -118,17 +126,19 @@ class Scanner:
         return [], mark.end()
 
     def _json(self, mark: re.Match[str]) -> tuple[list[Line] | None, int]:
-        if self._json_failures >= _MOST_JSON_FAILURES:
-            return None, mark.end()
         text = self._requoted if mark[0].endswith("'") else self._mended
         try:
-            value, end = json.JSONDecoder(strict=False).raw_decode(text, mark.start())
+            value, end = _JSON.raw_decode(text, mark.start())
             return self._json_lines(value), end
-        except (ValueError, RecursionError) as error:
-            self._json_failures += 1
-            end = max(getattr(error, "pos", 0), mark.end())
-        if not _PLAN_KEY.search(text, mark.start(), end):
-            return None, mark.end()  # a list of strings is read well enough line by line
+        except json.JSONDecodeError as error:
+            end = max(error.pos, mark.end())
+            self._reader.count((end - mark.start()) // _DECODED + end // _SKIPPED)
+            if not _PLAN_KEY.search(text, mark.start(), end):
+                return None, mark.end()  # a list of strings is read well enough line by line
+        except InputError:
+            raise
+        except (ValueError, RecursionError):  # a number or a nesting without end
+            end = len(text)
         return [Line(Kind.STEPS, 0, "", (verbatim(text[mark.start() : end]),))], end
 
     @cached_property

@@ -18,6 +18,7 @@ class Kind(Enum):
     FACTS = auto()
     PROSE = auto()
     BLANK = auto()  # also comments and lone brackets, which separate nothing
+    ASIDE = auto()  # a sentence in brackets, which separates nothing either
     FENCE = auto()
     OPEN = auto()  # a tag that starts a plan
     CLOSE = auto()
@@ -84,13 +85,19 @@ def _direct(body: str, labelled: bool, vocabulary: Vocabulary) -> Content | None
         return None
     if phrase.steps[0].action in vocabulary.predicates and not vocabulary.has_action(phrase.steps):
         return Content(Kind.FACTS, phrase.steps, phrase.form, lead)
-    if _PLACEHOLDER.search(phrase.steps[0]):
+    if _PLACEHOLDER.search(phrase.steps[0]) or (not labelled and _is_definition(phrase, body, vocabulary)):
         return Content(Kind.DOUBTFUL, phrase.steps, Form.GUESS, lead)
     if phrase.form is Form.BRACKETS:
         kind = _kind_in_brackets(phrase, labelled, vocabulary)
     else:
         kind = _kind_in_words(phrase, body, labelled, vocabulary)
     return None if kind is Kind.PROSE else Content(kind, phrase.steps, phrase.form, lead)
+
+
+def _is_definition(phrase: Phrase, body: str, vocabulary: Vocabulary) -> bool:
+    """Whether a line shows an action's form: `stack(x, y)`, or `(stack x y): put x on y`."""
+    is_explained = bool(phrase.remark) or not body.startswith("(")
+    return is_explained and phrase.form is Form.BRACKETS and all(map(vocabulary.is_schema, phrase.steps))
 
 
 def _introduced(body: str, vocabulary: Vocabulary) -> Content | None:
@@ -110,7 +117,7 @@ def _kind_in_brackets(phrase: Phrase, labelled: bool, vocabulary: Vocabulary) ->
     is_wordy = len(step.args) > 1 and not all(map(vocabulary.looks_like_name, step.args))
     if step.action.endswith(":") or (is_wordy and is_sentence([step.action, *step.args])):
         is_aside = not (phrase.remark or labelled or vocabulary.has_action(phrase.steps))
-        return Kind.BLANK if is_aside else Kind.PROSE  # "(the arm is empty)" is as good as a comment
+        return Kind.ASIDE if is_aside else Kind.PROSE
     return Kind.DOUBTFUL if "the" in step.args else Kind.STEPS
 
 

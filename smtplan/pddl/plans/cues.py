@@ -17,6 +17,7 @@ class Cue(Enum):
     NAMED = auto()  # "In PDDL:"
     MORE = auto()  # "Then:"
     COMMENT = auto()  # "The key step is:"
+    LEGEND = auto()  # "Notation:"
     NONE = auto()
 
 
@@ -26,6 +27,7 @@ _FRESH = re.compile(
     rf"|another|alternative)\s(?:\w++\s)?{_PLAN}\b"
 )
 _CONCLUDES = re.compile(rf"(?:\b{_PLAN}\s(?:becomes|is\snow)|[.!]\sfinal):$")
+_LEGEND = re.compile(r"(?:legend|key|notation|glossary|where|(?:action\s)?definitions):?")
 _GOES_ON = re.compile(r"\b(?:continu\w++|remaining\s(?:steps|actions)|rest\sof\sthe|followed\sby|append)\b")
 _EXPLAINS = re.compile(
     r"\b(?:note|notice|expla\w++|verif\w++|check\w*+|validat\w++|simulat\w++|trace|why|key|crucial|critical"
@@ -45,10 +47,6 @@ _FOLLOWS = re.compile(
     r"|subgoal|state|result|effects?|thought|observation)\b|\bnow\b"
 )
 _SENTENCE_GOES_ON = re.compile(r"(?:would|is|are|was|cannot|can't|fails|does)\b")
-_AMENDS = re.compile(
-    r"(?:wait|actually|oops|sorry|correction|no,|edit|update|then|next|finally|and|also"
-    r"|replace|insert|append)\b(?!,?\snot(?:e|ice)\b)"
-)
 _LOOKS_BACK = re.compile(r"(?:this|that|let\sme\sknow|would\syou|if\syou)\b")
 _OBJECTS = re.compile(r"\b(?:not|cannot|but|however|first|before|begin|start|different|other)\b|n't")
 
@@ -56,6 +54,8 @@ _OBJECTS = re.compile(r"\b(?:not|cannot|but|however|first|before|begin|start|dif
 def cue_in(gap: Sequence[Line]) -> Cue:
     """The nearest clear word decides. Weaker ones count only in the line that leads in."""
     prose = [line for line in gap if line.kind in (Kind.PROSE, Kind.DOUBTFUL, Kind.FACTS)]
+    if prose and _LEGEND.fullmatch(prose[-1].text):
+        return Cue.LEGEND
     for line in reversed(prose):
         if _CONCLUDES.search(line.text) or (_FRESH.search(line.text) and not _EXPLAINS.match(line.text)):
             return Cue.NEW
@@ -92,10 +92,6 @@ def narrates(gap: Sequence[Line], names: set[str]) -> bool:
     """Whether prose tells what becomes of these objects next, and finds no fault with what came before."""
     text = " ".join(line.text for line in gap)
     return not names.isdisjoint(words_in(text)) and not _OBJECTS.search(text)
-
-
-def amends(line: Line) -> bool:
-    return bool(_AMENDS.match(line.text))
 
 
 def is_one_sentence(before: Sequence[Line], after: Sequence[Line]) -> bool:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from smtplan.pddl.plans.competition import verbatim
 from smtplan.pddl.plans.content import Kind
+from smtplan.pddl.plans.corrections import changes_plan
 from smtplan.pddl.plans.cues import (
     Cue,
-    amends,
     cue_in,
     is_one_sentence,
     is_title,
@@ -29,6 +29,7 @@ from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.steps import Step
 
 _TAGS = (Kind.OPEN, Kind.CLOSE)
+_FRESH_STARTS = (Cue.NEW, Cue.NAMED, Cue.LEGEND)
 _LANGUAGES = ("python", "py", "bash", "sh", "shell", "javascript")
 _FEW = 3  # the most steps that prose is taken to quote
 
@@ -64,7 +65,7 @@ def choose(runs: Sequence[Run], vocabulary: Vocabulary) -> Choice:
     """The last draft that is not a comment on the one before."""
     plans: list[Draft] = []
     quoted: list[Draft] = []
-    for draft in _drafts(runs):
+    for draft in _drafts(runs, vocabulary):
         if plans and _is_commentary(draft, plans[-1], vocabulary):
             quoted.append(draft)
         else:
@@ -78,7 +79,7 @@ def choose(runs: Sequence[Run], vocabulary: Vocabulary) -> Choice:
     return Choice(_with_its_start(plans), plans[:-1], quoted)
 
 
-def _drafts(runs: Sequence[Run]) -> list[Draft]:
+def _drafts(runs: Sequence[Run], vocabulary: Vocabulary) -> list[Draft]:
     drafts: list[Draft] = []
     listed = {step for run in runs for step in _steps(run.lines)} if len(runs) > 2 else set()
     in_code = False
@@ -89,7 +90,7 @@ def _drafts(runs: Sequence[Run]) -> list[Draft]:
         mid_sentence = (
             cue is not Cue.MORE and not run.enclosed and is_one_sentence(run.before, following.before)
         )
-        if drafts and not mid_sentence and _continues(drafts[-1], runs[index - 1], run, cue):
+        if drafts and not mid_sentence and _continues(drafts[-1], runs[index - 1], run, cue, vocabulary):
             drafts[-1].extend(_hidden_steps(run, listed))
         else:
             drafts.append(Draft(run.lines[0].row, cue, _opens(run.before), mid_sentence, in_code))
@@ -98,12 +99,12 @@ def _drafts(runs: Sequence[Run]) -> list[Draft]:
     return drafts
 
 
-def _continues(draft: Draft, previous: Run, run: Run, cue: Cue) -> bool:
+def _continues(draft: Draft, previous: Run, run: Run, cue: Cue, vocabulary: Vocabulary) -> bool:
     """Whether a run is more of the draft before it. The first rule that applies decides."""
     last, first, steps = draft.lines[-1].number, run.lines[0].number, _steps(run.lines)
     if last is not None and first is not None and first > last:
         return True  # the numbering goes on
-    if cue in (Cue.NEW, Cue.NAMED) or not run.before or any(line.kind in _TAGS for line in run.before):
+    if cue in _FRESH_STARTS or not run.before or any(line.kind in _TAGS for line in run.before):
         return cue is Cue.MORE
     if (section := _section(run)) and draft.section and cue is not Cue.COMMENT:
         return section > draft.section  # the numbering of the headings goes on
@@ -114,6 +115,8 @@ def _continues(draft: Draft, previous: Run, run: Run, cue: Cue) -> bool:
     is_trace = all(line.kind is Kind.FACTS for line in run.before) or len(previous.lines) == len(steps) == 1
     if run.enclosed or is_trace:
         return True
+    if all(map(vocabulary.is_schema, steps)) != all(map(vocabulary.is_schema, _steps(previous.lines))):
+        return False  # one of the two is a legend
     leads_on = is_title(run.before) or narrates(run.before, {arg for step in steps for arg in step.args})
     return (cue is Cue.COMMENT or leads_on) and _could_follow(draft, run)
 
@@ -142,6 +145,8 @@ def _is_commentary(draft: Draft, plan: Draft, vocabulary: Vocabulary) -> bool:
     """Whether a draft only quotes or retells the plan before it."""
     if draft.tagged or draft.cue is Cue.NEW:
         return False
+    if draft.cue is Cue.LEGEND or all(map(vocabulary.is_schema, draft.distinct)):
+        return True
     if draft.in_code and not any(map(vocabulary.has_name, draft.distinct)):
         return True  # such as `print(plan)`
     is_formal = plan.lines[0].form is Form.BRACKETS
@@ -214,7 +219,7 @@ def _is_withdrawn(plan: Draft, closing: Sequence[Line]) -> bool:
             after is None or after.kind is not Kind.PROSE or after.number is not None
         ):
             return True
-        if amends(line) and not plan.distinct.issuperset(line.steps):
+        if changes_plan(line, plan.distinct):
             return True
     return False
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from smtplan.pddl.plans.competition import as_verbatim, step_of, verbatim
 from smtplan.pddl.plans.content import Content, Kind, content_of
 from smtplan.pddl.plans.phrases import Form, words_in
+from smtplan.pddl.plans.sizes import check_pieces
 from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.steps import Step
 
@@ -28,6 +29,7 @@ _LABEL = re.compile(
     re.VERBOSE,
 )
 _LONGEST_NAME = 60
+_MOST_SHARED = 1 << 14
 _TABLE_RULE = re.compile(r"[\s|:=_-]++")
 
 
@@ -62,8 +64,19 @@ class LineReader:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._contents: dict[tuple[str, bool], Content] = {}
+        self._pieces = 0
+
+    def count(self, pieces: int) -> None:
+        """Add to the work done on this text, which has a limit."""
+        self._pieces += pieces
+        check_pieces(self._pieces)
 
     def read(self, text: str, row: int) -> Line:
+        line = self._line(text, row)
+        self.count(len(line.steps) or 1)
+        return line
+
+    def _line(self, text: str, row: int) -> Line:
         if not text or text.isspace():
             return Line(Kind.BLANK, row)
         if (plain := _PLAIN.fullmatch(text)) and (line := self._plain_line(plain, row)):
@@ -76,9 +89,9 @@ class LineReader:
         """An element of a list of steps. Whatever it says, it is meant as a step."""
         if "\n" in text:
             return tuple(step for line in text.split("\n") for step in self.item(line))
+        line = self.read(text, 0)
         if not text.partition(";")[0].strip():
             return ()
-        line = self.read(text, 0)
         return line.steps if line.kind in (Kind.STEPS, Kind.DOUBTFUL, Kind.FACTS) else (verbatim(text),)
 
     def _plain_line(self, match: re.Match[str], row: int) -> Line | None:
@@ -107,6 +120,8 @@ class LineReader:
 
     def _content(self, body: str, labelled: bool) -> Content:
         if (body, labelled) not in self._contents:
+            if len(self._contents) >= _MOST_SHARED:
+                self._contents.clear()
             self._contents[body, labelled] = content_of(body, labelled, self.vocabulary)
         return self._contents[body, labelled]
 
@@ -119,7 +134,7 @@ class LineReader:
 
     def _unless_in_name(self, mark: re.Match[str]) -> str:
         """The last character of `x_` or `x'` is no markup if the task has such an object."""
-        if mark[0][0] not in "_'":
+        if mark[0][0] not in "_'" or not self.vocabulary.has_names_like_markup:
             return ""
         before = words_in(mark.string[max(0, mark.start() - _LONGEST_NAME) : mark.start()])
         return mark[0] if before and self.vocabulary.is_known_object(before[-1] + mark[0]) else ""

@@ -15,7 +15,7 @@ from smtplan.pddl.plans.vocabulary import is_sentence
 def settle(lines: list[Line]) -> list[Line]:
     """The lines that say something, with their final kinds. Only a caption ever stops being a step."""
     _mark_cut_off(lines)
-    lines = [line for line in lines if line.kind is not Kind.BLANK]
+    lines = [line for line in lines if line.kind not in (Kind.BLANK, Kind.ASIDE)]
     _mark_captions(lines)
     if any(line.is_item or line.kind is not Kind.PROSE for line in lines if line.kind is not Kind.STEPS):
         for items in (*_numbered_lists(lines), *_bulleted_lists(lines)):

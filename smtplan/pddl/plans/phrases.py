@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from smtplan.pddl.plans.competition import verbatim
+from smtplan.pddl.plans.sizes import check_pieces
 from smtplan.pddl.plans.vocabulary import Vocabulary, is_sentence
 from smtplan.pddl.steps import Step
 
@@ -56,8 +57,9 @@ _SPACED_COMMENT = re.compile(r"\s++;")
 _COST = re.compile(r"[(\[][\d.\s]++[)\]].?")
 _EXPLANATION = re.compile(r"[-:(,.|\u2014]|because|since|so\s")
 _MORE_TO_DO = re.compile(
-    r"[\s(\[,-]*+(?:[x\u00d7]\s?\d|\d++\s?(?:[x\u00d7]\b|times)|twice|thrice|repeat"
-    r"|(?:and\s)?then\s(?!the\b))"
+    r"[\s(\[,-]*+(?P<do>do\s(?:it|this|that|so)\s)?"
+    r"(?:[x\u00d7]\s?\d|\d++\s?[x\u00d7]\b|(?:\d++\s?|[a-z]{3,5}\s)(?:more\s)?times\b|twice|thrice|repeat"
+    r"|(?(do)again|(?:and\s)?then\s(?!the\b)))"
 )
 
 
@@ -68,6 +70,7 @@ def words_in(text: str) -> list[str]:
 def mentions(text: str, vocabulary: Vocabulary) -> tuple[Step, ...]:
     """The bracketed steps anywhere in prose."""
     found = _MENTION.findall(text) if "(" in text else ()
+    check_pieces(len(found))
     return tuple(
         Step(name, rest.replace(",", " ").split()) for name, rest in found if name in vocabulary.arities
     )
@@ -91,6 +94,7 @@ def read_phrase(text: str, vocabulary: Vocabulary) -> Phrase | None:
         is_restated = following.step == last.step and following.form is not last.form and between.isspace()
         if not is_restated:
             steps.append(following.step)
+            check_pieces(len(steps))
         last = following
     remark = text[last.end :].strip()
     if remark and _alters_step(remark, vocabulary):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from smtplan.pddl.diagnostics import Diagnostic, InputError
-from smtplan.pddl.limits import MAX_STEPS
 from smtplan.pddl.model import Task
 from smtplan.pddl.plans.competition import is_verbatim, strict_step, unwrapped
 from smtplan.pddl.plans.plan import Plan, warning_at
+from smtplan.pddl.plans.sizes import check_steps, check_text
 from smtplan.pddl.plans.tidy import plain_steps, tidy_steps
 from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_problem
@@ -19,7 +20,6 @@ from smtplan.pddl.steps import Step
 
 PlanInput: TypeAlias = Text | Plan | Sequence[str]
 
-_LINES_PER_STEP = 4  # bounds the work on text that is mostly not steps
 _PDDL_FILE = re.compile(r"(?:\s|;[^\n]*+)*+\(\s*+define\s*+\(\s*+(domain|problem)\b")
 
 
@@ -53,18 +53,22 @@ def _read(given: PlanInput, vocabulary: Vocabulary, strict: bool) -> Plan:
             return given
         return _read(given.source, vocabulary, strict or given.strict)
     if isinstance(given, list | tuple) and not isinstance(given, Source):
-        _check_count(len(given), MAX_STEPS, "steps", "")
-        plan = _read_list(tuple(given), vocabulary, strict)
-    else:
-        plan = _read_text(load(given, "plan"), vocabulary, strict)  # type: ignore[arg-type]
-    _check_count(len(plan), MAX_STEPS, "steps", plan.source.name if isinstance(plan.source, Source) else "")
+        return _read_list(tuple(given), vocabulary, strict)
+    source = load(given, "plan")  # type: ignore[arg-type]
+    try:
+        plan = _read_text(source, vocabulary, strict)
+        check_steps(len(plan))
+    except InputError as error:  # the stages do not know the name of the file
+        raise InputError("plan", [replace(each, file=source.name) for each in error.diagnostics]) from None
     return plan
 
 
 def _read_list(items: tuple[str, ...], vocabulary: Vocabulary, strict: bool) -> Plan:
+    check_steps(len(items))
     steps = [item for item in items if isinstance(item, Step)]
     if len(steps) < len(items):
         steps = list(_listed_steps(items, vocabulary, strict))
+        check_steps(len(steps))
     return Plan(tuple(steps), source=items, strict=strict)
 
 
@@ -83,8 +87,7 @@ def _listed_steps(items: Iterable[str], vocabulary: Vocabulary, strict: bool) ->
 
 def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
     text = source.text.lower()
-    _check_count(text.count("\n"), _LINES_PER_STEP * MAX_STEPS, "lines", source.name)
-    _check_count(sum(map(text.count, "([{")), _LINES_PER_STEP * MAX_STEPS, "brackets", source.name)
+    check_text(text)
     steps = plain_steps(text.split("\n"), vocabulary) if strict else tidy_steps(text, vocabulary)
     if steps is not None:
         return Plan(tuple(steps), source=source, strict=strict)
@@ -107,18 +110,17 @@ def _swapped(what: str, source: Source) -> Diagnostic:
     message = f"this is a PDDL {what}, not a plan"
     fix = "are the arguments swapped? The order is domain, problem, plan"
     if not source.name.startswith("<"):
-        raise InputError.of("plan", "swapped-arguments", message, fix, source.name)
+        raise InputError.of("plan", "swapped-arguments", message, fix)
     return Diagnostic("warning", "swapped-arguments", message, source.name, fix=fix)
 
 
 def _read_strictly(text: str, source: Source) -> Plan:
-    rows = [(row, step) for row, line in enumerate(text.split("\n"), 1) if (step := strict_step(line))]
+    rows: list[tuple[int, Step]] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if step := strict_step(line):
+            rows.append((number, step))
+            check_steps(len(rows))
     row = next((row for row, step in rows if is_verbatim(step)), None)
     message = "strict reading takes only one `(action object ...)` a line, and comments after `;`"
     warnings = [warning_at(source, row, "not-competition-format", message)] if row else []
     return Plan(tuple(step for _, step in rows), warnings=tuple(warnings), source=source, strict=True)
-
-
-def _check_count(count: int, limit: int, what: str, file: str) -> None:
-    if count > limit:
-        raise InputError.of("plan", "limit-steps", f"it is over the limit of {limit:,} {what}", file=file)

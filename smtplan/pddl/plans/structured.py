@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from smtplan.pddl.plans.competition import verbatim
+from smtplan.pddl.plans.sizes import check_pieces
 
 _PLAN_KEYS = ("final_answer", "answer", "solution", "actions", "steps")
 _ACTION_KEYS = ("action", "action_name", "operator", "name", "op", "step")
@@ -25,6 +26,7 @@ def plan_in(value: Any) -> list[str] | str | None:
             return None
         value = value[key]
     if isinstance(value, list):
+        check_pieces(len(value))
         return [step_text(item) for item in value]
     return value if isinstance(value, str) else None
 

@@ -8,7 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from smtplan.pddl.limits import MAX_STEPS
 from smtplan.pddl.plans.competition import step_of
+from smtplan.pddl.plans.sizes import check_steps
 from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.steps import Step
 
@@ -37,6 +39,8 @@ def plain_steps(lines: Iterable[str], vocabulary: Vocabulary) -> list[Step] | No
             step = seen[line] = step_of(match[1])
             if not vocabulary.is_action(step.action):
                 return None
+            if len(seen) > MAX_STEPS:
+                check_steps(len(seen))
         steps.append(step)
     return steps
 
@@ -48,6 +52,8 @@ def tidy_steps(text: str, vocabulary: Vocabulary) -> list[Step] | None:
         lines = lines[1:-1]
     if not lines[0].startswith("1. "):
         return plain_steps(lines, vocabulary)
+    if len(lines) > MAX_STEPS:
+        return None
     steps = []
     for number, line in enumerate(lines, 1):
         label, _, body = line.partition(". ")

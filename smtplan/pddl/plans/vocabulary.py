@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from string import digits
 from typing import NamedTuple
 
 from smtplan.pddl.model import Domain
@@ -29,8 +30,7 @@ _TOPICS = _words(
     result effect effects precondition preconditions hand arm ok okay valid true false done thanks good
     sure cheers qed begin start stop finished output moves"""
 )
-
-
+_STAND_INS = _words("obj ob arg param loc from to src dst source target dest destination top bottom")
 _INFLECTED = re.compile(r"[^aeiouy]*+.+ing|.*[^s]s")  # "freeing b" and "frees b", but not "bring" or "press"
 
 
@@ -39,12 +39,13 @@ class _Names(NamedTuple):
     phrases: Mapping[str, list[tuple[list[str], str]]]  # first word, to each action's words and name
     predicates: frozenset[str]
     nouns: frozenset[str]
+    parameters: frozenset[str]  # without their `?`
 
 
 @lru_cache(maxsize=64)
 def _names(domain: Domain | None) -> _Names:
     if domain is None:
-        return _Names({}, {}, frozenset(), _NOUNS)
+        return _Names({}, {}, frozenset(), _NOUNS, frozenset())
     phrases: dict[str, list[tuple[list[str], str]]] = {}
     for name in sorted(domain.actions, key=len, reverse=True):
         parts = re.split("[-_]", name)
@@ -56,16 +57,21 @@ def _names(domain: Domain | None) -> _Names:
         phrases,
         frozenset({*domain.predicates, *domain.functions, "not", "and", "="} - domain.actions.keys()),
         _NOUNS.union(domain.types, kinds, *(parts[1:] for each in phrases.values() for parts, _ in each)),
+        frozenset(p.name[1:] for action in domain.actions.values() for p in action.parameters),
     )
 
 
 class Vocabulary:
     """What is known of a task. Where the domain or the objects are not known, names go by their look."""
 
-    def __init__(self, domain: Domain | None = None, objects: Container[str] | None = None) -> None:
-        self.arities, self._phrases, self.predicates, self._nouns = _names(domain)
+    def __init__(self, domain: Domain | None = None, objects: Collection[str] | None = None) -> None:
+        self.arities, self._phrases, self.predicates, self._nouns, self._parameters = _names(domain)
         self._has_domain = domain is not None
         self._objects = objects
+
+    @cached_property
+    def has_names_like_markup(self) -> bool:
+        return any(name.endswith(("_", "'")) for name in self._objects or ())
 
     def is_action(self, word: str) -> bool:
         return word in self.arities if self._has_domain else word[:1].isalpha() and not _is_english(word)
@@ -75,6 +81,22 @@ class Vocabulary:
 
     def has_name(self, step: Step) -> bool:
         return self.is_action(step.action) or any(map(self.looks_like_name, step.args))
+
+    def is_schema(self, step: Step) -> bool:
+        """Whether an action has placeholders in place of all its objects: `stack(x, y)`."""
+        return step.action in self.arities and bool(step.args) and all(map(self._is_placeholder, step.args))
+
+    def _is_placeholder(self, word: str) -> bool:
+        """`x` or `block1` is one, unless the task's objects are named like that."""
+        if self._objects is None or word in self._objects:
+            return False
+        stem = word.lstrip("?").rstrip(digits)
+        is_generic = len(stem) == 1 or stem in self._nouns or stem in self._parameters or stem in _STAND_INS
+        return word in ("x", "y", "z") or (is_generic and _family(word) not in self._families)
+
+    @cached_property
+    def _families(self) -> frozenset[str]:
+        return frozenset(map(_family, self._objects or ()))
 
     def is_object(self, word: str) -> bool:
         if self._objects is not None:
@@ -131,6 +153,11 @@ class Vocabulary:
 
 def is_sentence(words: Sequence[str]) -> bool:
     return not _SENTENCE_WORDS.isdisjoint(words)
+
+
+def _family(name: str) -> str:
+    """What `b1` and `b2` have in common, or `a` and `b`."""
+    return name.rstrip(digits) if len(name) > 1 else ""
 
 
 def _is_english(word: str) -> bool:
