@@ -14,7 +14,7 @@ from smtplan.encodings.rules import RuleEncoder
 from smtplan.encodings.translator import UNDEFINED, Frame, Number, Transition, Translator, View
 from smtplan.pddl.formulas import Fact, atom_of
 from smtplan.pddl.interpreter import State, replay
-from smtplan.pddl.model import TOTAL_TIME, Choice, Problem, Rule, Strips, Task
+from smtplan.pddl.model import TOTAL_TIME, Choice, Problem, Rule, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.temporal import Now, Took, ground
 from smtplan.solver.smtlib import (
@@ -50,26 +50,33 @@ class PlanSlice:
     ) -> None:
         self.task, self.steps = task, steps
         self.start: dict[Fact, Term] = {}
-        self._free_start = free_start
-        self._lines = [f"(define-fun {_ADDED} () Bool true)", f"(define-fun {_DELETED} () Bool false)"]
-        self._known = {_ADDED: TRUE, _DELETED: FALSE}
+        self._is_open = (lambda fact: True) if free_start else task.problem.unknown.__contains__
+        self._known = {_ADDED: TRUE, _DELETED: FALSE}  # names for constants
+        self._lines: list[str] = []
         self._facts: dict[Fact, Term] = {}
         self._numbers: dict[Fact, Number] = {}
         self._first_numbers: dict[Fact, Number] = {}
         self._fact_history: dict[Fact, list[tuple[int, Term]]] | None = {} if history else None
         self._number_history: dict[Fact, list[tuple[int, Number]]] = {}
-        self._takes_short_cuts = not history and not task.domain.axioms
         self._translators: dict[int, Translator] = {}
         is_known = not (free_start or task.problem.uncertain)
         self._replay = _Replay(task, steps) if is_known and task.domain.cycles else None
         for choice in task.problem.choices:
             self.require(self._choice(choice))
-        self.applicable = [self._take(step, number) for number, step in enumerate(steps, 1)]
+        self.applicable: dict[Term, None] = {}  # an ordered set: if all hold, every step can be taken
+        self._take_all(short_cuts=not history and not task.domain.axioms)
 
     @property
     def script(self) -> str:
         """The definitions so far. Asking for a term may add to them."""
-        return "\n".join(self._lines)
+        constants = [f"(define-fun {name} () Bool {value})" for name, value in self._known.items()]
+        return "\n".join(constants + self._lines)
+
+    def asserting(self, term: Term) -> str:
+        """The script with one assertion. Z3 takes a `let` several times as fast as so many definitions."""
+        if self._lines:
+            return f"{self.script}(assert {term})"
+        return f"(assert (let (({')('.join(map(' '.join, self._known.items()))})) {term}))"
 
     def at(self, k: int) -> Translator:
         """Translates conditions on state k. Any but the last state needs `history`."""
@@ -85,7 +92,7 @@ class PlanSlice:
                 return self.at(k).condition(formula.condition)
             return TRUE if (k > 0 and self.steps[k - 1] == formula.step) == formula.positive else FALSE
 
-        needs = list(dict.fromkeys(self.applicable))
+        needs = [*self.applicable]
         if rules:
             encoder = RuleEncoder(self, [TRUE] * (len(self.steps) + 1), leaf, open_end=not finished)
             needs += [encoder.holds(ground(self.task, rule.formula)) for rule in rules]
@@ -123,14 +130,19 @@ class PlanSlice:
         return name
 
     def define(self, sort: str, term: Term) -> Term:
+        if term in (TRUE, FALSE):
+            return self._constant(term)
         name = f"t{len(self._lines)}"
         if self.task.problem.unknown and sort == "Bool" and term[0] == "(":
             # Z3 pastes a definition into its uses, which over variables makes a long chain quadratic.
             self.require(f"(= {self.declare(sort, name)} {term})")
             return name
         self._lines.append(f"(define-fun {name} () {sort} {term})")
-        if term in (TRUE, FALSE):
-            self._known[name] = term
+        return name
+
+    def _constant(self, value: Term) -> Term:
+        name = f"c{len(self._known)}"
+        self._known[name] = value
         return name
 
     def require(self, term: Term) -> None:
@@ -145,12 +157,14 @@ class PlanSlice:
         return self._numbers.get(fluent) or self._first_number(fluent)
 
     def _first_fact(self, fact: Fact) -> Term:
-        if fact not in self.start:
-            problem = self.task.problem
-            is_open = self._free_start or fact in problem.unknown
-            value = TRUE if fact in problem.init else FALSE
-            self.start[fact] = self.declare("Bool") if is_open else self.define("Bool", value)
-        return self.start[fact]
+        if name := self.start.get(fact):
+            return name
+        if self._is_open(fact):
+            name = self.declare("Bool")
+        else:
+            name = self._constant(TRUE if fact in self.task.problem.init else FALSE)
+        self.start[fact] = name
+        return name
 
     def _first_number(self, fluent: Fact) -> Number:
         if fluent not in self._first_numbers:
@@ -201,10 +215,24 @@ class PlanSlice:
             some = self.define("Bool", disjunction((some, term)))
         return conjunction([some, *needs])
 
+    def _take_all(self, short_cuts: bool) -> None:
+        actions, facts, needs = self.task.domain.actions, self._facts, self.applicable
+        for number, step in enumerate(self.steps, 1):
+            strips = actions[step.action].strips
+            if strips is None or not short_cuts:
+                needs[self._take(step, number)] = None
+                continue
+            # What the translator gives for the commonest kind of step, several times as fast.
+            row = step.args + strips.names
+            for pick in strips.needs:
+                needs[facts.get(fact := pick(row)) or self._first_fact(fact)] = None
+            for pick in strips.deletes:
+                facts[pick(row)] = _DELETED
+            for pick in strips.adds:
+                facts[pick(row)] = _ADDED
+
     def _take(self, step: Step, number: int) -> Term:
         action = self.task.domain.actions[step.action]
-        if self._takes_short_cuts and (strips := action.strips):
-            return self._take_strips(strips, step.args + strips.names)
         transition = self._translator(self, number - 1).step(action, action.bind(step.args))
         facts = {**dict.fromkeys(transition.deletes, _DELETED), **dict.fromkeys(transition.adds, _ADDED)}
         if action.has_conditional_effects:
@@ -219,16 +247,6 @@ class PlanSlice:
             for fluent in transition.numbers:
                 self._number_history.setdefault(fluent, []).append((number, self._numbers[fluent]))
         return transition.applicable
-
-    def _take_strips(self, strips: Strips, row: tuple[str, ...]) -> Term:
-        """What the translator gives for the commonest kind of step, several times as fast."""
-        facts = self._facts
-        needs = [facts.get(fact := pick(row)) or self._first_fact(fact) for pick in strips.needs]
-        for pick in strips.deletes:
-            facts[pick(row)] = _DELETED
-        for pick in strips.adds:
-            facts[pick(row)] = _ADDED
-        return f"(and {' '.join(needs)})" if len(needs) > 1 else conjunction(needs)
 
     def _fact_after(self, transition: Transition, fact: Fact) -> Term:
         term = transition.after(fact, self.fact(fact))

@@ -26,6 +26,9 @@ class Step(str):
 
 def malformation(task: Task, step: Step) -> str | None:
     """Why the task has no such step, or None if it has."""
+    shape = (step.action, *map(task.objects.get, step.args))
+    if shape in task.domain.fitting_steps:
+        return None
     action = task.domain.actions.get(step.action)
     if step.action.startswith('"'):  # how the plan reader keeps text that is no step
         return "it is not an action with its arguments"
@@ -39,6 +42,7 @@ def malformation(task: Task, step: Step) -> str | None:
         if not task.is_a(name, parameter.types):
             wanted = " or ".join(parameter.types)
             return f"`{name}` has type {task.objects[name]}, but {parameter.name} needs type {wanted}"
+    task.domain.fitting_steps.add(shape)
     return None
 
 

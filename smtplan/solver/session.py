@@ -112,7 +112,7 @@ _idle = _Idle()
 @contextmanager
 def session(script: str = "") -> Iterator[Session]:
     """An empty session that has run `script`. Contexts are slow to make, so they are used again."""
-    borrowed = _idle.sessions.pop() if _idle.sessions else Session()
+    borrowed = _borrow()
     try:
         with borrowed.scope(script):
             yield borrowed
@@ -120,6 +120,22 @@ def session(script: str = "") -> Iterator[Session]:
         _give_back(borrowed)
         raise
     _give_back(borrowed)
+
+
+def has_model(script: str) -> bool:
+    """Like `satisfiable` with no deadline, in one exchange: for a small script the exchanges are the cost."""
+    borrowed = _borrow()
+    answer, _, reason = borrowed.run(f"(push){script}(check-sat)(get-info :reason-unknown)(pop)").partition(
+        "\n"
+    )
+    if answer not in ("sat", "unsat"):
+        raise given_up(reason, Deadline(None))
+    _give_back(borrowed)
+    return answer == "sat"
+
+
+def _borrow() -> Session:
+    return _idle.sessions.pop() if _idle.sessions else Session()
 
 
 def _give_back(borrowed: Session) -> None:

@@ -9,14 +9,17 @@ from typing import Literal, NamedTuple
 
 from smtplan.pddl.formulas import (
     FALSE,
+    UNBOUND,
     And,
     Atom,
+    Binding,
     Condition,
     Did,
     Fact,
     Fluent,
     Forall,
     Not,
+    conjuncts,
     substitute,
     walk,
 )
@@ -52,17 +55,17 @@ def first_fault(start: State, steps: Sequence[Step], rules: Sequence[Rule], fini
     flips: dict[Fact, int] = {}
     pending = before = [ground(task, rule.formula) for rule in rules]
 
-    def explain(conditions: Sequence[Condition]) -> tuple[Unmet, ...]:
-        failing = dict.fromkeys(part for condition in conditions for part in _failing_parts(condition, state))
-        details = {part: _values_read(part, state) for part in failing}
-        falsified = _falsified_by(list(failing), start, steps[:taken], flips)
-        return tuple(Unmet(write(part), falsified.get(part), details[part]) for part in failing)
+    def explain(condition: Condition, binding: Binding = UNBOUND) -> tuple[Unmet, ...]:
+        failing = {write(part): part for part in _failing_parts(condition, binding, state)}
+        details = [_values_read(part, state) for part in failing.values()]
+        return tuple(
+            map(Unmet, failing, _falsified_by([*failing.values()], start, steps[:taken], flips), details)
+        )
 
     def breach(rule: Rule, formula: Formula, number: int | None) -> Fault:
         leaves = list(false_leaves(formula, state, last))
-        unmet = explain(
-            [leaf.condition for leaf in leaves if isinstance(leaf, Now) and leaf.condition != FALSE]
-        )
+        conditions = [leaf.condition for leaf in leaves if isinstance(leaf, Now) and leaf.condition != FALSE]
+        unmet = explain(And(tuple(conditions)))
         for leaf in leaves:
             if not isinstance(leaf, Now):
                 did = Did(leaf.step.action, leaf.step.args)
@@ -77,7 +80,7 @@ def first_fault(start: State, steps: Sequence[Step], rules: Sequence[Rule], fini
                 return breach(rules[pending.index(BROKEN)], before[pending.index(BROKEN)], taken)
     if taken < len(steps):
         action = task.domain.actions[steps[taken].action]
-        unmet = explain([substitute(action.precondition, action.bind(steps[taken].args))])
+        unmet = explain(action.precondition, action.bind(steps[taken].args))
         return Fault(
             "precondition", taken + 1, state, unmet, cause=None if unmet else _why_not(state, steps[taken])
         )
@@ -86,7 +89,7 @@ def first_fault(start: State, steps: Sequence[Step], rules: Sequence[Rule], fini
     for rule, formula in zip(rules, before, strict=True):
         if not holds_at_end(formula, state, last):
             return breach(rule, formula, None)
-    unmet = explain([task.problem.goal])
+    unmet = explain(task.problem.goal)
     return Fault("goal", None, state, unmet) if unmet else None
 
 
@@ -98,40 +101,37 @@ def _why_not(state: State, step: Step) -> str | None:
     return None
 
 
-def _failing_parts(condition: Condition, state: State) -> Iterator[Condition]:
+def _failing_parts(condition: Condition, binding: Binding, state: State) -> Iterator[Condition]:
     """The conjuncts and universal instances that do not hold."""
-    if isinstance(condition, And):
-        for operand in condition.operands:
-            yield from _failing_parts(operand, state)
-    elif isinstance(condition, Forall):
-        for binding in state.task.bindings(condition.variables, {}):
-            if not state.holds(condition.body, binding):
-                yield from _failing_parts(substitute(condition.body, binding), state)
-    elif not state.holds(condition):
-        yield condition
+    for part in conjuncts(condition):
+        if isinstance(part, Forall):
+            for inner in state.task.bindings(part.variables, binding):
+                yield from _failing_parts(part.body, inner, state)
+        elif not state.holds(part, binding):
+            yield substitute(part, binding) if binding else part
 
 
 def _falsified_by(
     conditions: list[Condition], start: State, steps: Sequence[Step], flips: dict[Fact, int]
-) -> dict[Condition, int | None]:
+) -> list[int | None]:
     """For conditions that fail after the steps, the last step before which each held."""
-    found: dict[Condition, int | None] = {}
-    compound = []
-    for condition in conditions:
+    found: dict[int, int | None] = {}
+    compound = {}
+    for index, condition in enumerate(conditions):
         atom = condition.operand if isinstance(condition, Not) else condition
         if isinstance(atom, Atom) and atom.name not in start.task.domain.derived:
-            found[condition] = flips.get(atom.ground({}))
+            found[index] = flips.get((atom.name, *atom.args))
         else:
-            compound.append(condition)
+            compound[index] = condition
     if compound:
         found |= _last_held(compound, start, steps)
-    return found
+    return [*map(found.get, range(len(conditions)))]
 
 
-def _last_held(conditions: list[Condition], start: State, steps: Sequence[Step]) -> dict[Condition, int]:
+def _last_held(conditions: dict[int, Condition], start: State, steps: Sequence[Step]) -> dict[int, int]:
     """A condition is looked at again only after a step that changed something which it may read."""
     readers: defaultdict[Fact, list[int]] = defaultdict(list)
-    for index, condition in enumerate(conditions):
+    for index, condition in conditions.items():
         for key in _may_read(condition, start.task.domain):
             readers[key].append(index)
     flips: dict[Fact, int] = {}
@@ -140,12 +140,12 @@ def _last_held(conditions: list[Condition], start: State, steps: Sequence[Step])
     for number, state in enumerate(replay(start, steps, flips)):
         keys = {(), *flips, *(fact[:1] for fact in flips)}
         flips.clear()
-        for index in {i for key in keys for i in readers.get(key, ())} if number else range(len(conditions)):
+        for index in {i for key in keys for i in readers.get(key, ())} if number else conditions:
             if state.holds(conditions[index]):
                 holding.add(index)
             elif index in holding:
                 holding.remove(index)
-                found[conditions[index]] = number
+                found[index] = number
     return found
 
 

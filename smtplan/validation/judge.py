@@ -15,10 +15,11 @@ from smtplan.pddl.model import Domain, Rule, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write
 from smtplan.solver.budget import Deadline
-from smtplan.solver.session import Session, session
+from smtplan.solver.session import Session, has_model, session
 from smtplan.solver.smtlib import TRUE, Term, as_number, conjunction, equality, negation, real
 
 _STRETCH = 2000  # steps in one query: on very deep terms Z3 needs more than linear time and memory
+_NEVER = Deadline(None)
 
 
 class Judgement(NamedTuple):
@@ -31,7 +32,7 @@ def judge(
 ) -> Judgement:
     """Judge well-formed steps: a whole plan if `finished`, and otherwise the beginning of one."""
     if not task.problem.uncertain:
-        deadline = Deadline(None)  # there is nothing to search
+        deadline = _NEVER  # there is nothing to search
         if _numbers_compound(task.domain):
             # The interpreter enforces the limit on numbers, and spares Z3 the steps never reached.
             reached = sum(1 for _ in replay(State.initial(task), steps))
@@ -63,10 +64,13 @@ def _judge_whole(
     run = PlanSlice(task, steps, history=bool(rules))
     succeeds = run.succeeds(rules, finished=finished)
     cost = run.cost(length) if finished and task.problem.metric else None
-    with session(f"{run.script}(assert {negation(succeeds)})") as z3:
-        if z3.satisfiable(deadline):
-            return Judgement(_start(z3, run))
-    if cost is None and not task.problem.uncertain:
+    if task.problem.uncertain:
+        with session(f"{run.script}(assert {negation(succeeds)})") as z3:
+            if z3.satisfiable(deadline):
+                return Judgement(_start(z3, run))
+    elif not has_model(run.asserting(succeeds)):  # there is one run, and Z3 refutes faster than it satisfies
+        return Judgement(State.initial(task))
+    elif cost is None:
         return Judgement(None, Fraction(length))
     with session(run.script) as z3:
         if not z3.satisfiable(deadline):

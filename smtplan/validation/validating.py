@@ -101,7 +101,7 @@ def verdict_on(task: Task, plan: Plan, rules: Rules, deadline: Deadline) -> Vali
 
 def well_formed_prefix(task: Task, plan: Plan) -> tuple[Sequence[Step], str | None]:
     """The steps before the first malformed one, and what is wrong with that."""
-    steps = tuple(plan)
+    steps = plan.steps
     for step in dict.fromkeys(steps):
         if flaw := malformation(task, step):
             return steps[: steps.index(step)], flaw

@@ -10,7 +10,7 @@ import pytest
 import smtplan
 from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.pddl.formulas import atom_of
-from smtplan.pddl.interpreter import State, trace
+from smtplan.pddl.interpreter import State, replay, trace
 from smtplan.pddl.model import Choice, Task
 from smtplan.pddl.reader import read_condition, read_rules
 from smtplan.pddl.steps import malformation
@@ -21,6 +21,7 @@ from smtplan.solver.session import session
 from smtplan.validation import plan_script
 from tests.random_tasks import (
     EVERYTHING,
+    STRIPS,
     random_condition,
     random_features,
     random_plan,
@@ -65,6 +66,15 @@ def test_verdict_step_and_cost_agree_with_the_interpreter(stretch, monkeypatch):
             assert list(result.prefix) == ([] if result else steps[: result.step]), seed
             seen[result.failure] += 1
     assert min(seen[failure] for failure in (None, "goal", "precondition", "malformed")) >= 10
+
+
+def test_the_short_cut_of_a_replay_passes_the_states_of_the_plain_interpreter():
+    for seed in range(150):
+        rng = random.Random(seed)
+        task = random_task(rng, STRIPS)
+        steps = [step for step in random_plan(rng, task) if not malformation(task, step)]
+        start = State.initial(task)
+        assert [set(s.facts) for s in replay(start, steps)] == [s.facts for s in trace(start, steps)], seed
 
 
 def test_every_condition_has_the_interpreters_truth_at_every_state():

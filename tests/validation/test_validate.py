@@ -4,7 +4,6 @@ import pickle
 import pytest
 
 import smtplan
-from smtplan.solver.budget import Undecided
 from smtplan.solver.session import Session
 from tests.examples import BW_RAND_6, DOMAIN, INVALID_PLAN, VALID_PLAN
 
@@ -75,10 +74,12 @@ def test_a_result_pickles():
 
 
 def test_a_solver_that_gives_up_leaves_the_verdict_unknown(monkeypatch, command):
-    def give_up(*_):
-        raise Undecided("solver-gave-up", "Z3 gave up")
+    run = Session.run
 
-    monkeypatch.setattr(Session, "satisfiable", give_up)
+    def give_up(session, script):
+        return run(session, script.replace("(check-sat)", "(check-sat-using fail)"))
+
+    monkeypatch.setattr(Session, "run", give_up)
     result = validate(VALID_PLAN)
     assert (result.valid, result.reason) == (None, "solver-gave-up")
     with pytest.raises(smtplan.UnknownVerdict):
