@@ -9,6 +9,7 @@ from smtplan.encodings.blocks import Block
 from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.timed import TimedTask
 from smtplan.encodings.unrolling import Unrolling
+from smtplan.pddl.formulas import Fact
 from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
 from smtplan.solver.budget import Deadline, Undecided
@@ -31,13 +32,17 @@ def impossible(
 
 
 class TimedSlice(PlanSlice):
-    """Looks at the clock for each term that it names."""
+    """Looks at the clock for each atom that a step reads, and each term that it names."""
 
     def __init__(
         self, task: Task, steps: Sequence[Step], deadline: Deadline, *, history: bool = False
     ) -> None:
         self._deadline = deadline
         super().__init__(TimedTask(task, deadline), steps, history=history)
+
+    def fact(self, fact: Fact) -> Term:
+        self._deadline.check()
+        return super().fact(fact)
 
     def define(self, sort: str, term: Term) -> Term:
         self._deadline.check()

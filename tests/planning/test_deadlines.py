@@ -1,22 +1,34 @@
-"""Work that the interpreter does for a search looks at the clock too."""
+"""Long work looks at the clock, and what is built stays in proportion to the task."""
 
 import threading
 
 import pytest
 
+from smtplan import InputError, prove, repair, solve
 from smtplan._lazy import once
+from smtplan.encodings import guards
+from smtplan.encodings.blocks import NOW, Block
 from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.propagation import Propagation
 from smtplan.encodings.system import TransitionSystem
+from smtplan.encodings.theory import Theory
 from smtplan.encodings.unrolling import Unrolling
 from smtplan.encodings.verifier import read_spec
+from smtplan.pddl.interpreter import State
 from smtplan.pddl.reader import read_task
 from smtplan.pddl.steps import Step
+from smtplan.planning import bounded
+from smtplan.planning.obligations import TimedSlice
+from smtplan.planning.relaxed_plan import RelaxedPlanner
 from smtplan.planning.replaying import replayed
 from smtplan.planning.space import StateSpace
+from smtplan.planning.targets import steer_to
 from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.session import Session
 from tests.examples import DOMAIN
-from tests.planning.tasks import blocks
+from tests.planning.tasks import ROAD_TRIP, blocks, names, problem
 
+NEVER = Deadline(None)
 TASK = read_task(DOMAIN, blocks(6, "(and)"))
 RULES = [
     "(forall (?a ?b ?c ?d) (always (not (and (on ?a ?b) (on ?c ?d)))))",
@@ -39,7 +51,7 @@ class Looks(Deadline):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_a_rule_over_many_tuples_can_be_stopped(rule):
-    ground, rules = GroundTask(TASK, Deadline(None)), read_spec(TASK, rule)
+    ground, rules = GroundTask(TASK, NEVER), read_spec(TASK, rule)
     with pytest.raises(Undecided):
         StateSpace(ground, Looks(1000), rules=rules.temporal)
     with pytest.raises(Undecided):
@@ -47,9 +59,7 @@ def test_a_rule_over_many_tuples_can_be_stopped(rule):
 
 
 def test_the_unrolling_stops_while_it_expands_a_rule():
-    system = TransitionSystem(
-        GroundTask(TASK, Deadline(None)), Deadline(None), rules=read_spec(TASK, RULES[0])
-    )
+    system = TransitionSystem(GroundTask(TASK, NEVER), NEVER, rules=read_spec(TASK, RULES[0]))
     system.deadline = Looks(1000)
     with pytest.raises(Undecided):
         _ = Unrolling(system)._rules
@@ -60,6 +70,124 @@ def test_a_long_replay_can_be_stopped():
     assert replayed(TASK, plan, (), Looks(1000)) is not None
     with pytest.raises(Undecided):
         replayed(TASK, plan, (), Looks(100))
+
+
+def test_the_slice_of_a_long_plan_can_be_stopped():
+    plan = [Step("pick-up", ["b1"]), Step("put-down", ["b1"])] * 100
+    with pytest.raises(Undecided):
+        TimedSlice(TASK, plan, Looks(50), history=True)
+
+
+def task_of(domain, objects, goal, init=""):
+    return read_task(f"(define (domain d) {domain})", problem("d", names("o", objects), init, goal))
+
+
+ATOMLESS = "(forall (?a ?b ?c) (= ?a ?a))"
+
+
+@pytest.mark.parametrize("place", ["goal", "precondition", "axiom"])
+def test_a_quantifier_that_reads_no_atom_can_be_stopped(place):
+    parts = dict.fromkeys(["goal", "precondition", "axiom"], "(and)") | {place: ATOMLESS}
+    domain = """(:predicates (p) (q)) (:derived (q) {axiom})
+      (:action a :precondition {precondition} :effect (p))"""
+    ground = GroundTask(task_of(domain.format(**parts), 6, parts["goal"]), NEVER)
+    with pytest.raises(Undecided):
+        TransitionSystem(ground, Looks(100))
+
+
+def test_steering_can_be_stopped_within_a_step():
+    task = task_of(f"(:predicates (p)) (:action a :precondition {ATOMLESS} :effect (p))", 6, "(p)")
+    goal = [(("p",), True)]
+    arguments = State.initial(task), goal, Propagation(Theory(task, ()), NEVER).given(goal), ()
+    assert steer_to(*arguments, Looks(1000)) == ["(a)"]
+    with pytest.raises(Undecided):
+        steer_to(*arguments, Looks(100))
+
+
+@pytest.mark.parametrize(
+    ("ask", "question"), [(solve, {"max_steps": 8}), (prove, {"formula": "(not (at g))"})]
+)
+def test_a_certificate_is_given_up_when_the_time_is(ask, question, tmp_path, monkeypatch):
+    expected = ask(*ROAD_TRIP, **question)
+    monkeypatch.setattr(Deadline, "with_grace", lambda _: Looks(100))
+    result = ask(*ROAD_TRIP, **question, certificate=tmp_path)
+    assert (result.verdict, result.reason) == (expected.verdict, expected.reason)
+    assert (result.warnings[-1].code, list(tmp_path.iterdir())) == ("no-certificate", [])
+
+
+def test_z3_takes_a_long_formula_in_piece_by_piece(monkeypatch):
+    solver, sent = bounded.Unrolled(TransitionSystem(GroundTask(TASK, NEVER), NEVER), NEVER), []
+    run = Session.run
+    monkeypatch.setattr(Session, "run", lambda self, text: sent.append(text) or run(self, text))
+    monkeypatch.setattr(bounded, "_BACKLOG", 20_000)
+    solver.extend(5)
+    pieces = "".join(sent).split("(push)(pop)")
+    assert len(pieces) > 3 and max(map(len, pieces)) <= 20_000 + max(map(len, sent))
+    assert solver.session.satisfiable(NEVER, [solver.unrolling.taken(Step("pick-up", ["b1"]), 5)])
+    assert not solver.session.satisfiable(NEVER, [solver.unrolling.taken(Step("put-down", ["b1"]), 1)])
+    monkeypatch.setattr(bounded, "_MAX_PIECE", 10)
+    with pytest.raises(Undecided, match="too large"):
+        solver.send(["(assert (and true true))"])
+
+
+def test_long_lines_make_short_chunks():
+    block, term = Block("x", NOW, NEVER), f"(or{' p' * 30_000})"
+    for _ in range(20):
+        block.require(term)
+    chunks = list(block.commands())
+    assert "".join(chunks) == f"(assert {term})\n" * 20
+    assert max(map(len, chunks)) < 3 * len(term)
+
+
+def test_one_condition_has_a_limit_on_its_literals(monkeypatch):
+    task = task_of(
+        "(:predicates (p ?a)) (:action a :parameters (?a) :effect (p ?a))",
+        6,
+        "(forall (?a ?b) (or (p ?a) (p ?b)))",
+    )
+    ground = GroundTask(task, NEVER)
+    monkeypatch.setattr(guards, "MAX_LITERALS", 100)
+    with pytest.raises(Undecided, match="literals in one condition"):
+        ground.guard(task.problem.goal, NEVER)
+
+
+SWEEP = """(:predicates (p ?a) (q ?a))
+  (:action all :precondition (forall (?a) (p ?a)) :effect (forall (?a) (when (p ?a) (q ?a))))
+  (:action one :parameters (?a) :effect (p ?a))"""
+SPEND = """(:predicates (q ?a)) (:functions (x) (price ?a))
+  (:action buy :parameters (?a) :precondition (>= (x) (price ?a)) :effect (and (q ?a) (increase (x) 1)))"""
+
+
+@pytest.mark.parametrize("domain", [SWEEP, SPEND], ids=["outcomes", "comparisons"])
+def test_the_relaxation_grows_no_faster_than_the_task(domain):
+    def size(objects):
+        prices = "(= (x) 1)" + "".join(f"(= (price o{n}) {n})" for n in range(1, objects + 1))
+        task = task_of(domain, objects, "(q o2)", prices * (domain == SPEND))
+        space = StateSpace(GroundTask(task, NEVER), NEVER)
+        planner = RelaxedPlanner(space, NEVER)
+        assert planner.estimate(space.at(space.start)).steps == (2 if domain == SPEND else objects + 1)
+        return sum(len(needs) + len(gives) for needs, gives in planner._rules)
+
+    assert size(60) <= 2 * size(30)
+
+
+def test_a_step_may_change_many_atoms():
+    domain = "(:predicates (p ?a) (q ?a)) (:action swap :effect (forall (?a) (and (q ?a) (not (p ?a)))))"
+    task = task_of(domain, 70, "(and)", " ".join(f"(p o{n})" for n in range(1, 70)))
+    space, start = StateSpace(GroundTask(task, NEVER), NEVER), State.initial(task)
+    assert space.at(space.start).state == start
+    assert space.at(space.at(space.start).after(0)).state == start.after(Step("swap"))
+
+
+def test_a_number_that_outgrows_its_limit_is_blamed_only_on_a_given_plan():
+    domain = f"""(define (domain d) (:predicates (p ?a)) (:functions (x)) (:action grow :parameters (?a)
+      :precondition (not (p ?a)) :effect (and (p ?a) (scale-up (x) 1{"0" * 400}))))"""
+    task = domain, problem("d", "a b c", "(= (x) 1)", "(and (p a) (p b) (p c))")
+    assert solve(*task).reason == "too-large"
+    assert prove(*task, "(not (and (p a) (p b) (p c)))").reason == "too-large"
+    assert repair(*task, "").reason == "too-large"
+    with pytest.raises(InputError, match="limit-number"):
+        repair(*task, "(grow a) (grow b) (grow c)")
 
 
 def test_a_thread_does_not_wait_for_what_another_computes_once():
