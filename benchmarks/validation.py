@@ -8,6 +8,7 @@ import random
 import statistics
 import sys
 import tempfile
+import tracemalloc
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -157,13 +158,31 @@ def measure_long_plan(tool: str, length: int) -> None:
 def compare_on_long_plans(longest: int) -> None:
     table = []
     lengths = [length for length in (1_000, 10_000, 100_000, 999_000) if length <= longest]
-    runs = [("smtplan", length) for length in lengths]
-    runs += [("smtplan with a rule", length) for length in lengths if length <= 100_000]
+    runs = [(tool, length) for tool in ("smtplan", "smtplan with a rule") for length in lengths]
     for tool, length in [*runs, ("unified-planning", min(lengths[-1], 100_000))]:
         done = run_process([sys.executable, __file__, "--long", tool, str(length)])
         valid, seconds = json.loads(done.output)
         table.append([tool, f"{length:,}", valid, seconds, 1e6 * seconds / length, round(done.megabytes)])
     show_table("Long plans", ["Tool", "Steps", "Valid", "Seconds", "Microseconds a step", "Peak MB"], table)
+
+
+def compare_sizes() -> None:
+    """The plans grow with the objects. Memory is what Python allocates, since the process's peak hides it."""
+    table = []
+    for size in (10, 100, 1_000, 10_000):
+        rng = random.Random(0)
+        cases = [generated_case(rng, size) for _ in range(11)]
+        answers, seconds = zip(*(timed(ours, case) for case in cases), strict=True)
+        right = sum(answer == case.valid for answer, case in zip(answers, cases, strict=True))
+        text = statistics.median(len(case.problem) + len(case.response) for case in cases)
+        tracemalloc.start()
+        ours(cases[0])
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        median = statistics.median(seconds)
+        table.append([f"{size:,}", f"{right} of 11", 1000 * median, 1e9 * median / text, round(peak / text)])
+    columns = ["Blocks", "Right", "Median ms", "Nanoseconds a character", "Peak bytes a character"]
+    show_table("Ten times the objects", columns, table)
 
 
 def compare_cold_starts() -> None:
@@ -193,6 +212,7 @@ def main() -> None:
     # These come first, since a child process starts from its parent's peak of memory.
     compare_on_long_plans(options.longest)
     compare_cold_starts()
+    compare_sizes()
     rng = random.Random(0)
     generated = [generated_case(rng, rng.randint(4, 12)) for _ in range(options.limit)]
     cases = corpus_cases(options.corpus, options.limit) if options.corpus else generated
