@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 from smtplan.encodings.derived import DerivedFrame
-from smtplan.encodings.rules import RuleEncoder
+from smtplan.encodings.rules import RuleEncoder, ShortChains
+from smtplan.encodings.timed import TimedTask
 from smtplan.encodings.translator import UNDEFINED, Frame, Number, Transition, Translator, View
-from smtplan.pddl.formulas import Fact, atom_of
+from smtplan.pddl.formulas import Condition, Fact, atom_of
 from smtplan.pddl.interpreter import State, replay
 from smtplan.pddl.model import TOTAL_TIME, Choice, Problem, Rule, Task
 from smtplan.pddl.steps import Step
-from smtplan.pddl.temporal import Now, Took, ground
+from smtplan.pddl.temporal import Leaf, Now, ground
+from smtplan.solver.budget import Deadline
 from smtplan.solver.smtlib import (
     FALSE,
     TRUE,
@@ -39,16 +41,26 @@ class PlanSlice:
     """An SMT-LIB script that fixes every state of a plan's run, given the start.
 
     An atom gets a new term only where a step may change it. A known initial atom is a name for its
-    value, and an unknown one is a variable. With `free_start` they all are variables.
+    value, and an unknown one is a variable. With `free_start` they all are variables. `readings` has
+    the terms of the `watched` conditions in state 0, then in state 1, and so on; they need no `history`.
 
     From a known start, the derived atoms of a recursive domain are worked out by the interpreter. With
     ranks, Z3 needs exponential time to see that a graph with many cycles supports nothing.
     """
 
     def __init__(
-        self, task: Task, steps: Sequence[Step], *, history: bool = False, free_start: bool = False
+        self,
+        task: Task,
+        steps: Sequence[Step],
+        *,
+        history: bool = False,
+        free_start: bool = False,
+        watched: Sequence[Condition] = (),
+        deadline: Deadline | None = None,
     ) -> None:
-        self.task, self.steps = task, steps
+        task = TimedTask(task, deadline) if deadline else task
+        self.task, self.steps, self._clock = task, steps, deadline
+        self.readings: list[Term] = []
         self.start: dict[Fact, Term] = {}
         self._is_open = (lambda fact: True) if free_start else task.problem.unknown.__contains__
         self._known = {_ADDED: TRUE, _DELETED: FALSE}  # names for constants
@@ -64,7 +76,10 @@ class PlanSlice:
         for choice in task.problem.choices:
             self.require(self._choice(choice))
         self.applicable: dict[Term, None] = {}  # an ordered set: if all hold, every step can be taken
-        self._take_all(short_cuts=not history and not task.domain.axioms)
+        self._take_all(
+            self._watching(watched) if watched or deadline else steps,
+            short_cuts=not history and not task.domain.axioms,
+        )
 
     @property
     def script(self) -> str:
@@ -87,14 +102,16 @@ class PlanSlice:
     def succeeds(self, rules: Iterable[Rule], *, finished: bool = True) -> Term:
         """Every step applies and no rule is broken. A finished plan must meet the goal and its rules too."""
 
-        def leaf(formula: Now | Took, k: int) -> Term:
+        def leaf(formula: Leaf, k: int) -> Term:
             if isinstance(formula, Now):
                 return self.at(k).condition(formula.condition)
-            return TRUE if (k > 0 and self.steps[k - 1] == formula.step) == formula.positive else FALSE
+            return TRUE if formula.holds_after(self.steps[k - 1] if k else None) else FALSE
 
         needs = [*self.applicable]
         if rules:
-            encoder = RuleEncoder(self, [TRUE] * (len(self.steps) + 1), leaf, open_end=not finished)
+            encoder = RuleEncoder(
+                ShortChains(self), [TRUE] * (len(self.steps) + 1), leaf, open_end=not finished
+            )
             needs += [encoder.holds(ground(self.task, rule.formula)) for rule in rules]
         if finished:
             needs.append(self.at(len(self.steps)).condition(self.task.problem.goal))
@@ -130,6 +147,8 @@ class PlanSlice:
         return name
 
     def define(self, sort: str, term: Term) -> Term:
+        if self._clock:
+            self._clock.check()
         if term in (TRUE, FALSE):
             return self._constant(term)
         name = f"t{len(self._lines)}"
@@ -215,9 +234,17 @@ class PlanSlice:
             some = self.define("Bool", disjunction((some, term)))
         return conjunction([some, *needs])
 
-    def _take_all(self, short_cuts: bool) -> None:
+    def _watching(self, conditions: Sequence[Condition]) -> Iterator[Step]:
+        """The steps, for `_take_all`, with a look at the latest state before each and after the last."""
+        for k in range(len(self.steps) + 1):
+            if self._clock:
+                self._clock.check()
+            self.readings += map(self._translator(self, k).condition, conditions)
+            yield from self.steps[k : k + 1]
+
+    def _take_all(self, steps: Iterable[Step], short_cuts: bool) -> None:
         actions, facts, needs = self.task.domain.actions, self._facts, self.applicable
-        for number, step in enumerate(self.steps, 1):
+        for number, step in enumerate(steps, 1):
             strips = actions[step.action].strips
             if strips is None or not short_cuts:
                 needs[self._take(step, number)] = None

@@ -79,7 +79,7 @@ def first_user_breach(
 ) -> UserBreach | None:
     """The first of the states up to `last` in which a rule can be false, with the start that makes it so."""
     with MAIN_CONTEXT:
-        sliced = PlanSlice(task, steps, history=True)
+        sliced = PlanSlice(task, steps, history=True, deadline=deadline)
         run = PlanRun(sliced)
         claims = []
         for k in range(last + 1):

@@ -1,4 +1,4 @@
-"""How far quantifiers expand, counted before any is, so that too much is refused at once."""
+"""How far quantifiers and rules expand, counted before any is, so that too much is refused at once."""
 
 from __future__ import annotations
 
@@ -6,15 +6,34 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from math import prod
+from typing import NamedTuple
 
 from smtplan.pddl.diagnostics import InputError, shortened
-from smtplan.pddl.formulas import Atom, Condition, Expression, Forall, Parameter, Quantified, conjuncts, parts
-from smtplan.pddl.limits import MAX_INSTANCES, MAX_RULE_INSTANCES, MAX_STEP_INSTANCES
+from smtplan.pddl.formulas import (
+    Atom,
+    Condition,
+    Did,
+    Expression,
+    Forall,
+    Parameter,
+    Quantified,
+    Temporal,
+    conjuncts,
+    parts,
+)
+from smtplan.pddl.limits import (
+    MAX_INSTANCES,
+    MAX_RULE_INSTANCES,
+    MAX_RULE_PARTS,
+    MAX_RULE_WORK,
+    MAX_STEP_INSTANCES,
+)
 from smtplan.pddl.model import Domain, Rule, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write
 
 _FIX = "give the variables narrower types"
+_TEMPORAL_PARTS = 5  # an operator stands for several of the core
 
 
 def check_task(task: Task, role: str) -> None:
@@ -25,11 +44,15 @@ def check_task(task: Task, role: str) -> None:
 
 def check_formulas(task: Task, formulas: Iterable[Condition | Expression], role: str) -> None:
     for formula in formulas:
-        if not isinstance(formula, Atom) and any(size > MAX_INSTANCES for size in _sizes(task, formula)):
-            message = (
-                f"`{shortened(write(formula))}` ranges over more than {MAX_INSTANCES:,} tuples of objects"
-            )
-            raise InputError.of(role, "limit-quantifier", message, _FIX)
+        if isinstance(formula, Atom) or not (sizes := _sizes(task, formula)):
+            continue
+        if max(sizes) > MAX_INSTANCES:
+            excess = f"ranges over more than {MAX_INSTANCES:,} tuples of objects"
+        elif _ground_size(task, formula).parts > MAX_RULE_PARTS:
+            excess = f"expands to more than {MAX_RULE_PARTS:,} parts"
+        else:
+            continue
+        raise InputError.of(role, "limit-quantifier", f"`{shortened(write(formula))}` {excess}", _FIX)
 
 
 def check_run(task: Task, steps: Sequence[Step], rules: Sequence[Rule]) -> None:
@@ -47,6 +70,31 @@ def check_run(task: Task, steps: Sequence[Step], rules: Sequence[Rule]) -> None:
     if rules:
         size = sum(sum(_sizes(task, rule.formula)) for rule in rules)
         check(size * (len(steps) + 1), MAX_RULE_INSTANCES, "the rules, in each of its states,")
+        if (work := rule_work(task, steps, rules)) > MAX_RULE_WORK:
+            message = (
+                f"the rules have {work:,} parts in all its states together; the limit is {MAX_RULE_WORK:,}"
+            )
+            raise InputError.of("plan", "limit-rules", message, "check fewer rules at a time")
+
+
+def rule_work(task: Task, steps: Sequence[Step], rules: Sequence[Rule]) -> int:
+    """The parts of the ground rules, times the states of the run."""
+    return sum(_ground_size(task, rule.formula).parts for rule in rules) * (len(steps) + 1)
+
+
+class _Size(NamedTuple):
+    parts: int
+    is_temporal: bool
+
+
+def _ground_size(task: Task, formula: Condition | Expression) -> _Size:
+    """Grounding a rule leaves alone the quantifiers that are about one state."""
+    inner = [_ground_size(task, part) for part in parts(formula)]
+    size = sum(each.parts for each in inner)
+    is_temporal = isinstance(formula, Temporal | Did) or any(each.is_temporal for each in inner)
+    if is_temporal and isinstance(formula, Quantified):
+        size *= _tuples(task, formula.variables)
+    return _Size(size + (_TEMPORAL_PARTS if isinstance(formula, Temporal) else 1), is_temporal)
 
 
 @lru_cache(maxsize=64)
@@ -63,7 +111,11 @@ def _quantified(domain: Domain) -> Mapping[str, list[Condition | Expression]]:
 
 
 def _sizes(task: Task, formula: Condition | Expression) -> list[int]:
-    return [prod(len(task.objects_of(variable.types)) for variable in nest) for nest in _nests(formula)]
+    return [_tuples(task, nest) for nest in _nests(formula)]
+
+
+def _tuples(task: Task, variables: Iterable[Parameter]) -> int:
+    return prod(len(task.objects_of(variable.types)) for variable in variables)
 
 
 def _nests(formula: Condition | Expression) -> list[tuple[Parameter, ...]]:

@@ -11,6 +11,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice
 from math import prod
 from typing import NamedTuple
@@ -36,10 +37,11 @@ from smtplan.pddl.formulas import (
     Or,
     Parameter,
     conjuncts,
+    walk,
 )
 from smtplan.pddl.limits import MAX_DIGITS
 from smtplan.pddl.matching import FactIndex, candidates
-from smtplan.pddl.model import TOTAL_TIME, Task
+from smtplan.pddl.model import TOTAL_TIME, Domain, Task
 from smtplan.pddl.steps import Step, malformation
 from smtplan.pddl.writer import write, write_fact
 
@@ -67,7 +69,7 @@ class State:
 
     def __init__(self, task: Task, facts: Set[Fact], values: Mapping[Fact, Fraction]) -> None:
         self.task, self.facts, self.values = task, facts, values
-        self._derived: dict[Fact, bool] = {}
+        self._derived: dict[str, dict[Fact, bool]] = {}  # by predicate, as far as asked for
 
     @classmethod
     def initial(cls, task: Task, also: Collection[Fact] = ()) -> State:
@@ -135,9 +137,10 @@ class State:
         return set(filter(self._derives, heads))
 
     def _derives(self, fact: Fact) -> bool:
-        if fact not in self._derived:
-            self._derived |= _Fixpoint(self, fact).solve()
-        return self._derived[fact]
+        if fact not in self._derived.get(fact[0], ()):
+            for found, truth in _Fixpoint(self, fact).solve().items():
+                self._derived.setdefault(found[0], {})[found] = truth
+        return self._derived[fact[0]][fact]
 
     def change(self, step: Step) -> Change:
         """What a well-formed step does here. Everything is read in this state, before the step."""
@@ -217,33 +220,33 @@ class _Fixpoint(State):
         self._state, self._trying, self._pending = state, goal, [goal]
         self._stratum = next(stratum for stratum in state.task.domain.strata if goal[0] in stratum)
         self._readers: defaultdict[Fact, set[Fact]] = defaultdict(set)
-        self._derived[goal] = False
+        self._truths = {goal: False}
         self._index: FactIndex | None = None
 
     def solve(self) -> dict[Fact, bool]:
         while self._pending:
             self._trying = fact = self._pending.pop()
-            if not self._derived[fact] and any(self.holds(*body) for body in self.task.bodies(fact)):
-                self._derived[fact] = True
+            if not self._truths[fact] and any(self.holds(*body) for body in self.task.bodies(fact)):
+                self._truths[fact] = True
                 self._pending += self._readers.pop(fact, ())
-        return self._derived
+        return self._truths
 
     def _instances(self, condition: Forall | Exists, binding: Binding) -> Iterator[Binding]:
         """Once a recursion has gone far enough to pay for an index, it follows the facts, not all objects."""
-        is_cheap = (len(self._derived) - 1) * len(self.task.objects) <= len(self.facts)
+        is_cheap = (len(self._truths) - 1) * len(self.task.objects) <= len(self.facts)
         if is_cheap or isinstance(condition, Forall):
             return super()._instances(condition, binding)
         self._index = self._index or FactIndex(self.facts)
         return candidates(self.task, condition.variables, self._basic(condition.body), self._index, binding)
 
     def _derives(self, fact: Fact) -> bool:
-        if fact[0] not in self._stratum or fact in self._state._derived:
+        if fact[0] not in self._stratum or fact in self._state._derived.get(fact[0], ()):
             return self._state._derives(fact)
-        if fact not in self._derived:
-            self._derived[fact] = False
+        if fact not in self._truths:
+            self._truths[fact] = False
             self._pending.append(fact)
         self._readers[fact].add(self._trying)
-        return self._derived[fact]
+        return self._truths[fact]
 
 
 def trace(start: State, steps: Iterable[Step]) -> list[State]:
@@ -264,6 +267,7 @@ def replay(start: State, steps: Iterable[Step], flips: dict[Fact, int] | None = 
     """
     facts, values, domain = set(start.facts), dict(start.values), start.task.domain
     flips = {} if flips is None else flips
+    inputs = _inputs_of_derived(domain) if domain.axioms else None
     yield (state := State(start.task, facts, values))
     for number, step in enumerate(steps, 1):
         if not domain.axioms and (strips := domain.actions[step.action].strips):
@@ -280,11 +284,30 @@ def replay(start: State, steps: Iterable[Step], flips: dict[Fact, int] | None = 
             except Inapplicable:
                 return
             values |= numbers
+            if inputs:
+                changed = {fact[0] for fact in (*(deleted & facts), *(added - facts), *numbers)}
+                kept = {
+                    name: each for name, each in state._derived.items() if inputs[name].isdisjoint(changed)
+                }
         for fact in (deleted & facts) | (added - facts):
             flips[fact] = number
         facts -= deleted
         facts |= added
-        yield (state := State(start.task, facts, values))
+        state = State(start.task, facts, values)
+        if inputs:
+            state._derived = kept
+        yield state
+
+
+@lru_cache(maxsize=64)
+def _inputs_of_derived(domain: Domain) -> Mapping[str, Set[str]]:
+    """Each derived predicate to the predicates and functions on which it depends, however indirectly."""
+    inputs: dict[str, set[str]] = {}
+    for stratum in domain.strata:
+        bodies = [axiom.body for name in stratum for axiom in domain.derived[name]]
+        read = {part.name for body in bodies for part in walk(body) if isinstance(part, Atom | Fluent)}
+        inputs |= dict.fromkeys(stratum, read.union(*(inputs.get(name, ()) for name in read)))
+    return inputs
 
 
 def calculate(operation: str, numbers: Sequence[Fraction]) -> Fraction | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from operator import is_
 from typing import NamedTuple
 
 from smtplan.pddl.interpreter import State
@@ -22,9 +23,7 @@ from smtplan.pddl.temporal import (
     subformulas,
 )
 
-# Simplifying treats shared parts as copies, so it stops at this depth, or at so many visits for each part.
-_DEEPEST = 50
-_VISITS_PER_PART = 50
+_ALWAYS_TAME, _COPIES, _DEEPEST = 2000, 10, 50
 
 
 class Outlook(NamedTuple):
@@ -38,11 +37,15 @@ _MET, _UNMET = Outlook(KEPT, True), Outlook(BROKEN, False)
 def progress(formula: Formula, state: State, step: Step | None) -> Outlook:
     """`step` led to this state."""
     known: dict[Formula, Outlook] = {}
+    shared = {_MET: _MET, _UNMET: _UNMET}  # one copy of each, so that comparisons end early
     for part in subformulas([formula], _read_now):
         state.tick()
-        known[part] = _outlook(part, known, state, step)
+        outlook = _outlook(part, known, state, step)
+        known[part] = shared.setdefault(outlook, outlook)
     pending, may_end = known[formula]
-    return Outlook(_Simplifier(state, _VISITS_PER_PART * len(known)).simplified(pending, _DEEPEST), may_end)
+    if isinstance(pending, Join) and _inner_joins(pending) and _is_tame(pending, len(known), state):
+        pending = _simplified(pending, {}, state)
+    return Outlook(pending, may_end)
 
 
 def _read_now(formula: Formula) -> Sequence[Formula]:
@@ -76,22 +79,33 @@ def _joined(every: bool, parts: Sequence[Outlook]) -> Outlook:
     return Outlook(join(every, pending), all(may_end) if every else any(may_end))
 
 
-class _Simplifier:
+def _is_tame(formula: Formula, parts: int, state: State) -> bool:
+    """Whether its joins stay small and shallow when each shared one is written out, as simplifying does."""
+    shapes: dict[Formula, tuple[int, int]] = {}
+    for part in subformulas([formula], _inner_joins):
+        state.tick()
+        inner = [shapes[each] for each in _inner_joins(part)]
+        size = len(part.operands) + sum(size for size, _ in inner)
+        depth = 1 + max((depth for _, depth in inner), default=0)
+        if size > _ALWAYS_TAME + _COPIES * parts or depth > _DEEPEST:
+            return False
+        shapes[part] = size, depth
+    return True
+
+
+def _inner_joins(formula: Formula) -> Sequence[Formula]:
+    return [part for part in formula.operands if isinstance(part, Join)]
+
+
+def _simplified(formula: Formula, settled: dict[Formula, Formula], state: State) -> Formula:
     """Inside a join its other parts may be taken as settled. This keeps what is pending from growing."""
-
-    def __init__(self, state: State, visits: int) -> None:
-        self._tick, self._visits = state.tick, visits
-        self._settled: dict[Formula, Formula] = {}
-
-    def simplified(self, formula: Formula, depth: int) -> Formula:
-        if not isinstance(formula, Join) or depth == 0 or self._visits < 0:
-            return formula
-        self._tick()
-        self._visits -= len(formula.parts)
-        parts = [self._settled.get(part, part) for part in formula.parts]
-        plain = [part for part in parts if not isinstance(part, Join)]
-        self._settled.update(dict.fromkeys(plain, KEPT if formula.every else BROKEN))
-        parts = [self.simplified(part, depth - 1) for part in parts]
-        for part in plain:
-            del self._settled[part]
-        return formula if tuple(parts) == formula.parts else join(formula.every, parts)
+    if not isinstance(formula, Join):
+        return formula
+    state.tick()
+    parts = [settled.get(part, part) for part in formula.parts]
+    plain = [part for part in parts if not isinstance(part, Join)]
+    settled.update(dict.fromkeys(plain, KEPT if formula.every else BROKEN))
+    parts = [_simplified(part, settled, state) for part in parts]
+    for part in plain:
+        del settled[part]
+    return formula if all(map(is_, parts, formula.parts)) else join(formula.every, parts)

@@ -6,16 +6,16 @@ their parts and may be thousands deep, so whatever reads one goes through `subfo
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import ceil, floor
 from operator import attrgetter
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from smtplan.pddl import formulas as pddl
 from smtplan.pddl.formulas import UNBOUND, Binding, Condition, substitute, walk
 from smtplan.pddl.interpreter import State
-from smtplan.pddl.model import Rule, Task
+from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step
 
 
@@ -78,6 +78,9 @@ class Took(_Node):
         self._is((self.step, self.positive))
 
     def holds(self, state: State, step: Step | None) -> bool:
+        return self.holds_after(step)
+
+    def holds_after(self, step: Step | None) -> bool:
         return (self.step == step) == self.positive
 
 
@@ -281,91 +284,3 @@ def _core(formula: pddl.Temporal, operands: list[Formula], positive: bool) -> Fo
     if closes <= opens:
         return Now(pddl.TRUE if positive else pddl.FALSE)
     return Skip(Window(first, closes - opens - 1, every=positive), opens)
-
-
-def _unfold(formula: Until | Window | Skip) -> Formula:
-    """The same, as what must hold now and what must hold next."""
-    if isinstance(formula, Until):
-        later = join(not formula.release, (formula.left, Next(formula, weak=formula.release)))
-        return join(formula.release, (formula.right, later))
-    operand, ahead = formula.operand, formula.ahead
-    if ahead == 0:
-        return operand
-    if isinstance(formula, Window):
-        return join(formula.every, (operand, Next(Window(operand, ahead - 1, formula.every), formula.every)))
-    return join(False, (Next(Skip(operand, ahead - 1), weak=False), join(True, (operand, _LAST))))
-
-
-def progress(formula: Formula, state: State, step: Step | None) -> Formula:
-    """What must hold from the next state on. `step` led to this one. `BROKEN` if nothing can help."""
-    return _simplified(_progress(formula, state, step), {})
-
-
-def _progress(formula: Formula, state: State, step: Step | None) -> Formula:
-    match formula:
-        case Now() | Took():
-            return KEPT if holds_at_end(formula, state, step) else BROKEN
-        case Join(every, parts):
-            return join(every, (_progress(part, state, step) for part in parts))
-        case Next(operand):
-            return operand
-    return _progress(_unfold(formula), state, step)
-
-
-def _simplified(formula: Formula, settled: Mapping[Formula, Formula]) -> Formula:
-    """Inside a join its other parts may be taken as settled. This keeps what is pending from growing."""
-    if not isinstance(formula, Join):
-        return settled.get(formula, formula)
-    plain = [part for part in formula.parts if not isinstance(part, Join)]
-    inner: dict[Formula, Formula] = {**dict.fromkeys(plain, KEPT if formula.every else BROKEN), **settled}
-    return join(
-        formula.every, [_simplified(p, inner if isinstance(p, Join) else settled) for p in formula.parts]
-    )
-
-
-def holds_at_end(formula: Formula, state: State, step: Step | None) -> bool:
-    """Whether the formula holds if the run ends in this state."""
-    match formula:
-        case Now(condition):
-            return state.holds(condition)
-        case Took(taken, positive):
-            return (taken == step) == positive
-        case Join(every, parts):
-            return (all if every else any)(holds_at_end(part, state, step) for part in parts)
-        case Next(_, weak):
-            return weak
-    return holds_at_end(_unfold(formula), state, step)
-
-
-def false_leaves(formula: Formula, state: State, step: Step | None) -> Iterator[Now | Took]:
-    """The leaves to blame, where the formula is broken in this state or fails if the run ends in it."""
-    broken = _progress(formula, state, step) == BROKEN
-    pending = [formula]
-    while pending:
-        part = pending.pop()
-        if _progress(part, state, step) != BROKEN if broken else holds_at_end(part, state, step):
-            continue
-        if isinstance(part, Now | Took):
-            yield part
-        elif not isinstance(part, Next):
-            pending += reversed(part.parts) if isinstance(part, Join) else [_unfold(part)]
-
-
-class Breach(NamedTuple):
-    rule: Rule
-    step: int | None  # the state at which it is broken, or None if it fails only by ending
-
-
-def first_breach(rules: Sequence[Rule], states: Iterable[State], steps: Sequence[Step]) -> Breach | None:
-    """How a whole run breaks the rules, if it does. Each state is read only until the next one comes."""
-    pending: list[Formula] = []
-    for number, (state, step) in enumerate(zip(states, [None, *steps], strict=False)):
-        if number == 0:
-            pending = [ground(state.task, rule.formula) for rule in rules]
-        before, pending = pending, [progress(formula, state, step) for formula in pending]
-        if BROKEN in pending:
-            return Breach(rules[pending.index(BROKEN)], number)
-    unmet = (
-        rule for rule, formula in zip(rules, before, strict=True) if not holds_at_end(formula, state, step)
-    )
-    return next((Breach(rule, None) for rule in unmet), None)

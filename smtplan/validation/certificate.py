@@ -9,6 +9,7 @@ from smtplan.encodings.verifier import Rules, Spec, read_spec
 from smtplan.pddl.expansion import check_run
 from smtplan.pddl.formulas import Fact
 from smtplan.pddl.interpreter import State
+from smtplan.pddl.metered import metered
 from smtplan.pddl.model import Rule, Task
 from smtplan.pddl.plans import PlanInput, plan_for
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
@@ -31,7 +32,7 @@ def plan_script(domain: DomainInput, problem: ProblemInput, plan: PlanInput, spe
     read = plan_for(task, plan)
     steps, flaw = well_formed_prefix(task, read)
     check_run(task, steps, rules)
-    run = PlanSlice(task, steps, history=bool(rules))
+    run = PlanSlice(metered(task, len(steps)), steps, history=bool(rules))
     return _script(run, run.succeeds(rules) if read.readable and flaw is None else FALSE)
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from smtplan.pddl.breaches import Breach, first_breach
 from smtplan.pddl.formulas import (
     FALSE,
     UNBOUND,
@@ -26,7 +27,7 @@ from smtplan.pddl.formulas import (
 from smtplan.pddl.interpreter import Inapplicable, State, replay
 from smtplan.pddl.model import Domain, Rule
 from smtplan.pddl.steps import Step
-from smtplan.pddl.temporal import BROKEN, Formula, Now, false_leaves, ground, holds_at_end, progress
+from smtplan.pddl.temporal import Now, Took
 from smtplan.pddl.writer import write
 
 Failure = Literal["malformed", "precondition", "constraint", "goal", "unreadable"]
@@ -53,7 +54,7 @@ class Fault(NamedTuple):
 def first_fault(start: State, steps: Sequence[Step], rules: Sequence[Rule], finished: bool) -> Fault | None:
     task = start.task
     flips: dict[Fact, int] = {}
-    pending = before = [ground(task, rule.formula) for rule in rules]
+    breach = first_breach(rules, replay(start, steps), steps) if rules else None
 
     def explain(condition: Condition, binding: Binding = UNBOUND) -> tuple[Unmet, ...]:
         failing = {write(part): part for part in _failing_parts(condition, binding, state)}
@@ -62,22 +63,15 @@ def first_fault(start: State, steps: Sequence[Step], rules: Sequence[Rule], fini
             map(Unmet, failing, _falsified_by([*failing.values()], start, steps[:taken], flips), details)
         )
 
-    def breach(rule: Rule, formula: Formula, number: int | None) -> Fault:
-        leaves = list(false_leaves(formula, state, last))
-        conditions = [leaf.condition for leaf in leaves if isinstance(leaf, Now) and leaf.condition != FALSE]
-        unmet = explain(And(tuple(conditions)))
-        for leaf in leaves:
-            if not isinstance(leaf, Now):
-                did = Did(leaf.step.action, leaf.step.args)
-                unmet += (Unmet(write(did), None) if leaf.positive else Unmet(write(Not(did)), taken),)
-        return Fault("constraint", number, state, unmet, rule.name)
+    def broken(breach: Breach) -> Fault:
+        conditions = [leaf.condition for leaf in breach.blamed if isinstance(leaf, Now)]
+        unmet = explain(And(tuple(condition for condition in conditions if condition != FALSE)))
+        unmet += tuple(_wrong_step(leaf, taken) for leaf in breach.blamed if isinstance(leaf, Took))
+        return Fault("constraint", breach.step, state, unmet, breach.rule.name)
 
-    for taken, state in enumerate(replay(start, steps, flips)):
-        if rules:
-            last = steps[taken - 1] if taken else None
-            before, pending = pending, [progress(formula, state, last) for formula in pending]
-            if BROKEN in pending:
-                return breach(rules[pending.index(BROKEN)], before[pending.index(BROKEN)], taken)
+    [(taken, state)] = deque(enumerate(replay(start, steps[: breach.step] if breach else steps, flips)), 1)
+    if breach and breach.step is not None:
+        return broken(breach)
     if taken < len(steps):
         action = task.domain.actions[steps[taken].action]
         unmet = explain(action.precondition, action.bind(steps[taken].args))
@@ -86,11 +80,15 @@ def first_fault(start: State, steps: Sequence[Step], rules: Sequence[Rule], fini
         )
     if not finished:
         return None
-    for rule, formula in zip(rules, before, strict=True):
-        if not holds_at_end(formula, state, last):
-            return breach(rule, formula, None)
+    if breach:
+        return broken(breach)
     unmet = explain(task.problem.goal)
     return Fault("goal", None, state, unmet) if unmet else None
+
+
+def _wrong_step(leaf: Took, taken: int) -> Unmet:
+    did = Did(leaf.step.action, leaf.step.args)
+    return Unmet(write(did), None) if leaf.positive else Unmet(write(Not(did)), taken)
 
 
 def _why_not(state: State, step: Step) -> str | None:

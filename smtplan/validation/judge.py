@@ -8,9 +8,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from smtplan.encodings.plan_slice import PlanSlice
+from smtplan.encodings.readings import Readings
 from smtplan.pddl.diagnostics import InputError
+from smtplan.pddl.expansion import rule_work
 from smtplan.pddl.formulas import Fluent, Not, atom_of, walk
 from smtplan.pddl.interpreter import State, replay
+from smtplan.pddl.metered import metered
 from smtplan.pddl.model import Domain, Rule, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write
@@ -19,6 +22,8 @@ from smtplan.solver.session import Session, has_model, session
 from smtplan.solver.smtlib import TRUE, Term, as_number, conjunction, equality, negation, real
 
 _STRETCH = 2000  # steps in one query: on very deep terms Z3 needs more than linear time and memory
+_PARTS_A_STEP = 10  # of rules, that a query of that length has room for
+_READINGS = 200_000  # of the rules' conditions, in one stretch
 _NEVER = Deadline(None)
 
 
@@ -31,60 +36,81 @@ def judge(
     task: Task, steps: Sequence[Step], rules: Sequence[Rule], finished: bool, deadline: Deadline
 ) -> Judgement:
     """Judge well-formed steps: a whole plan if `finished`, and otherwise the beginning of one."""
-    if not task.problem.uncertain:
-        deadline = _NEVER  # there is nothing to search
-        if _numbers_compound(task.domain):
-            # The interpreter enforces the limit on numbers, and spares Z3 the steps never reached.
-            reached = sum(1 for _ in replay(State.initial(task), steps))
-            steps, finished = steps[:reached], finished and reached > len(steps)
-        if len(steps) > _STRETCH and not rules:
-            return _judge_in_stretches(task, steps, finished, deadline)
-    return _judge_whole(task, steps, rules, finished, deadline, len(steps))
+    if task.problem.uncertain:
+        return _judge_every_start(task, steps, rules, finished, deadline)
+    if _numbers_compound(task.domain):
+        # The interpreter enforces the limit on numbers, and spares Z3 the steps never reached.
+        reached = sum(1 for _ in replay(State.initial(metered(task, len(steps))), steps))
+        steps, finished = steps[:reached], finished and reached > len(steps)
+    is_long = len(steps) > _STRETCH or (rules and rule_work(task, steps, rules) > _PARTS_A_STEP * _STRETCH)
+    if is_long:
+        end = _end_by_stretches(task, steps, rules, finished)
+        judgement = end and _judge_one_start(end, (), (), finished, len(steps))
+    else:
+        judgement = _judge_one_start(task, steps, rules, finished, len(steps))
+    return judgement or Judgement(State.initial(task))
 
 
-def _judge_in_stretches(task: Task, steps: Sequence[Step], finished: bool, deadline: Deadline) -> Judgement:
-    """Each stretch starts from the state that Z3 found at the end of the one before."""
-    failed = Judgement(State.initial(task))
-    *earlier, last = range(0, len(steps), _STRETCH)
-    for first in earlier:
-        run = PlanSlice(task, steps[first : first + _STRETCH])
+def _end_by_stretches(
+    task: Task, steps: Sequence[Step], rules: Sequence[Rule], finished: bool
+) -> Task | None:
+    """The task that starts where the steps end, or None if they fail or break a rule.
+
+    Each stretch starts from the state that Z3 found at the end of the one before.
+    """
+    readings = Readings(task, rules)
+    length = min(_STRETCH, 1 + _READINGS // (1 + len(readings.conditions)))
+    for first in range(0, len(steps) or 1, length):
+        stretch = steps[first : first + length]
+        run = PlanSlice(metered(task, len(stretch)), stretch, watched=readings.conditions)
         succeeds = run.succeeds((), finished=False)
         with session(f"{run.script}(assert {succeeds})") as z3:
-            if not z3.satisfiable(deadline):
-                return failed
-            task = Task(task.domain, run.remaining_problem(z3.values))
-    judgement = _judge_whole(task, steps[last:], (), finished, deadline, len(steps))
-    return failed if judgement.failing_start else judgement
+            if not z3.satisfiable(_NEVER):
+                return None
+            readings.record(run.readings, z3.values)
+            task = metered(run.task, 0, run.remaining_problem(z3.values))
+    return task if not rules or readings.obeyed(steps, finished) else None
 
 
-def _judge_whole(
-    task: Task, steps: Sequence[Step], rules: Sequence[Rule], finished: bool, deadline: Deadline, length: int
+def _judge_one_start(
+    task: Task, steps: Sequence[Step], rules: Sequence[Rule], finished: bool, length: int
+) -> Judgement | None:
+    """None if the run fails. `length` counts the steps of earlier stretches too."""
+    run = PlanSlice(metered(task, len(steps)), steps, history=bool(rules))
+    # There is one run, and Z3 refutes faster than it satisfies.
+    if not has_model(run.asserting(run.succeeds(rules, finished=finished))):
+        return None
+    if finished and task.problem.metric:
+        return Judgement(None, _cost(run, length, finished, _NEVER))
+    return Judgement(None, Fraction(length))
+
+
+def _judge_every_start(
+    task: Task, steps: Sequence[Step], rules: Sequence[Rule], finished: bool, deadline: Deadline
 ) -> Judgement:
-    """`length` counts the steps of earlier stretches too."""
-    run = PlanSlice(task, steps, history=bool(rules))
-    succeeds = run.succeeds(rules, finished=finished)
-    cost = run.cost(length) if finished and task.problem.metric else None
-    if task.problem.uncertain:
-        with session(f"{run.script}(assert {negation(succeeds)})") as z3:
-            if z3.satisfiable(deadline):
-                return Judgement(_start(z3, run))
-    elif not has_model(run.asserting(succeeds)):  # there is one run, and Z3 refutes faster than it satisfies
-        return Judgement(State.initial(task))
-    elif cost is None:
-        return Judgement(None, Fraction(length))
+    run = PlanSlice(task, steps, history=bool(rules), deadline=deadline)
+    fails = negation(run.succeeds(rules, finished=finished))
+    with session(f"{run.script}(assert {fails})") as z3:
+        if z3.satisfiable(deadline):
+            return Judgement(_start(z3, task, run))
+    return Judgement(None, _cost(run, len(steps), finished, deadline))
+
+
+def _cost(run: PlanSlice, length: int, finished: bool, deadline: Deadline) -> Fraction | None:
+    """Raises `InputError` if there is no start, from which any plan would seem to succeed."""
+    problem = run.task.problem
+    cost = run.cost(length) if finished and problem.metric else None
     with session(run.script) as z3:
         if not z3.satisfiable(deadline):
-            file = task.problem.source.name if task.problem.source else ""
+            file = problem.source.name if problem.source else ""
             raise InputError.of("problem", "contradictory-init", "`:init` allows no state at all", file=file)
-        return Judgement(None, Fraction(length) if cost is None else _only_value(z3, *cost, deadline))
+        return Fraction(length) if cost is None else _only_value(z3, *cost, deadline)
 
 
-def _start(z3: Session, run: PlanSlice) -> State:
-    unknown = sorted(run.task.problem.unknown & run.start.keys())
+def _start(z3: Session, task: Task, run: PlanSlice) -> State:
+    unknown = sorted(task.problem.unknown & run.start.keys())
     values = z3.values([run.start[fact] for fact in unknown])
-    return State.initial(
-        run.task, [fact for fact, value in zip(unknown, values, strict=True) if value == TRUE]
-    )
+    return State.initial(task, [fact for fact, value in zip(unknown, values, strict=True) if value == TRUE])
 
 
 def _only_value(z3: Session, value: Term, defined: Term, deadline: Deadline) -> Fraction | None:
@@ -111,7 +137,7 @@ def literals_relied_on(
     task: Task, steps: Sequence[Step], rules: Sequence[Rule], deadline: Deadline
 ) -> tuple[str, ...]:
     """A minimal set of known initial literals from which a valid plan's success follows."""
-    run = PlanSlice(task, steps, history=bool(rules), free_start=True)
+    run = PlanSlice(task, steps, history=bool(rules), free_start=True, deadline=deadline)
     fails = negation(run.succeeds(rules))
     literals = {}
     for fact, name in sorted(run.start.items()):

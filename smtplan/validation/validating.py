@@ -12,6 +12,7 @@ from smtplan.pddl.diagnostics import Diagnostic
 from smtplan.pddl.expansion import check_run
 from smtplan.pddl.formulas import Not, atom_of
 from smtplan.pddl.interpreter import State, replay
+from smtplan.pddl.metered import metered
 from smtplan.pddl.model import Rule, Task
 from smtplan.pddl.plans import Plan, PlanInput, plan_for
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
@@ -121,7 +122,7 @@ def _earliest_fault(
             range(len(steps) + 1), True, key=lambda length: failing_start(length) is not None
         )
         start = failing_start(shortest) or start
-    fault = first_fault(start, steps, rules, finished)
+    fault = first_fault(State(metered(task, len(steps)), start.facts, start.values), steps, rules, finished)
     if fault is None:
         raise AssertionError("Z3 says that the plan fails, and the interpreter finds no fault")
     return fault, start
@@ -145,7 +146,7 @@ def _with_user_rules(
 def _final_state(task: Task, steps: Sequence[Step]) -> State | None:
     if task.problem.uncertain:
         return None
-    *_, state = replay(State.initial(task), steps)
+    *_, state = replay(State.initial(metered(task, len(steps))), steps)
     return state
 
 

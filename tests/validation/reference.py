@@ -1,8 +1,20 @@
 """Rules evaluated on a sequence of states, straight from their definitions."""
 
 from smtplan.pddl.formulas import And, Did, Exists, Forall, Imply, Not, Or, Temporal, walk
+from smtplan.pddl.progression import progress
+from smtplan.pddl.temporal import BROKEN, ground
 
 FALSE, UNDEFINED, TRUE = range(3)
+
+
+def breach_by_progression(rules, states, steps):
+    """The name of the first rule to fail, and the state at which its progression gives false."""
+    pending = [ground(states[0].task, rule.formula) for rule in rules]
+    for k, (state, step) in enumerate(zip(states, [None, *steps], strict=True)):
+        pending, may_end = zip(*(progress(formula, state, step) for formula in pending), strict=True)
+        if BROKEN in pending:
+            return rules[pending.index(BROKEN)].name, k
+    return (None if all(may_end) else rules[may_end.index(False)].name), None
 
 
 def obeys(formula, states, steps):

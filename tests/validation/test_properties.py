@@ -14,7 +14,6 @@ from smtplan.pddl.interpreter import State, replay, trace
 from smtplan.pddl.model import Choice, Task
 from smtplan.pddl.reader import read_condition, read_rules
 from smtplan.pddl.steps import malformation
-from smtplan.pddl.temporal import first_breach
 from smtplan.solver.budget import Deadline
 from smtplan.solver.second_solver import cvc5_satisfiable
 from smtplan.solver.session import session
@@ -29,7 +28,7 @@ from tests.random_tasks import (
     random_task,
     random_walk,
 )
-from tests.validation.reference import obeys
+from tests.validation.reference import breach_by_progression, obeys
 
 
 def expected(start, steps):
@@ -111,7 +110,9 @@ def test_the_step_that_falsified_a_condition_is_the_last_before_which_it_held():
     assert blamed >= 10
 
 
-def test_rules_agree_with_their_definitions():
+@pytest.mark.parametrize("stretch", [1000, 2])
+def test_rules_agree_with_their_definitions(stretch, monkeypatch):
+    monkeypatch.setattr("smtplan.validation.judge._STRETCH", stretch)
     seen = Counter()
     for seed in range(150):
         rng = random.Random(seed)
@@ -121,8 +122,7 @@ def test_rules_agree_with_their_definitions():
             states, rules = trace(State.initial(task), steps), read_rules(task, text)
             result = smtplan.validate(task.domain, task.problem, steps, spec=text)
             assert result.valid == all(obeys(rule.formula, states, steps) for rule in rules), (seed, text)
-            breach = first_breach(rules, states, steps)
-            assert (result.rule, result.step) == ((breach.rule.name, breach.step) if breach else (None, None))
+            assert (result.rule, result.step) == breach_by_progression(rules, states, steps), (seed, text)
             # The encoding of a prefix is false exactly from the state at which progression gives false.
             for length in range(len(steps) + 1):
                 cut = smtplan.validate(task.domain, task.problem, [*steps[:length], "(no-such)"], spec=text)
