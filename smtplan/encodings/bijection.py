@@ -17,6 +17,7 @@ from smtplan.pddl.matching import FactIndex
 from smtplan.pddl.model import Task
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
 from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.loading import load
 from smtplan.solver.session import session
 from smtplan.solver.smtlib import (
     FALSE,
@@ -30,7 +31,7 @@ from smtplan.solver.smtlib import (
     real,
 )
 
-_MOST_CHARACTERS = 6_000_000  # Z3 cannot be interrupted while it reads a script
+_MOST_CHARACTERS = 6_000_000  # it bounds the memory that Z3 needs
 
 
 class BijectionSearch:
@@ -75,7 +76,8 @@ class BijectionSearch:
         """A bijection that meets all that was required, or None if there is none."""
         if self.counted_out:
             return None
-        with session(self.script) as solver:
+        with session() as solver:
+            load(solver, self.script, self._deadline)
             if not solver.satisfiable(self._deadline):
                 return None
             chosen = zip(self.pairs, solver.values(list(self.pairs.values())), strict=True)

@@ -28,7 +28,6 @@ def propagated(
     """What the literals among the conjuncts of a premise force. It has to be `expanded`."""
     known = Propagation(Theory(task, invariants), deadline)
     for literal in literals(premise):
-        deadline.check()
         known.assume(literal)
     known.close()
     return known

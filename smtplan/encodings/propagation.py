@@ -16,7 +16,7 @@ from smtplan.pddl.matching import FactIndex
 from smtplan.solver.budget import Deadline
 
 Literal: TypeAlias = tuple[Fact, bool]
-Clause: TypeAlias = tuple[Literal, ...]
+Clause: TypeAlias = tuple[Literal, ...]  # at least one of them holds
 
 ASSUMED: Clause = ()
 
@@ -67,6 +67,7 @@ class Propagation:
 
     def assume(self, literal: Literal, reason: Clause = ASSUMED) -> None:
         """Add a literal and what it implies directly. `close` draws the remaining conclusions."""
+        self._deadline.check()
         pending = [(literal, reason)]
         while pending and self.conflict is None:
             (fact, value), reason = pending.pop()
@@ -112,7 +113,8 @@ class Propagation:
             pending = []
             for fact in facts:
                 self._deadline.check()
-                pending += [fact] * (fact in self.true or self.excluded(fact))
+                if fact in self.true or self.excluded(fact):
+                    pending.append(fact)
         else:
             pending = [fact for fact, _ in self.conflict]
         found = {self.conflict: None} if self.conflict is not None else {}

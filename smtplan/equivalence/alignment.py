@@ -23,7 +23,9 @@ def align(a: Structure, b: Structure, deadline: Deadline) -> dict[str, str]:
     distance = _distance(a, b, by_name)
     if distance > max(unavoidable, 2):
         with suppress(Undecided):
-            by_shape = _swapped(a, b, _Aligner(a, b, deadline).run(), deadline)
+            by_shape, around = _Aligner(a, b, deadline).run(), _incidence(a)
+            while _swap(a, b, around, by_shape, deadline):
+                pass
             if _distance(a, b, by_shape) < distance:
                 return by_shape
     return by_name
@@ -60,12 +62,14 @@ def _incidence(structure: Structure) -> dict[str, list[Fact]]:
     return facts
 
 
-def _swapped(a: Structure, b: Structure, mapping: dict[str, str], deadline: Deadline) -> dict[str, str]:
-    """Exchange the images of objects in unmatched facts for as long as that helps."""
-    around, back = _incidence(a), inverse(mapping)
+def _swap(
+    a: Structure, b: Structure, around: Mapping[str, list[Fact]], mapping: dict[str, str], deadline: Deadline
+) -> bool:
+    """Exchange the images of two objects in unmatched facts, if that helps."""
+    back = inverse(mapping)
     suspects = [name for fact in unmatched(a, b, mapping) for name in fact[1:] if name in mapping]
     if not suspects:
-        return mapping
+        return False
     suspects += [back[name] for fact in unmatched(b, a, back) for name in fact[1:] if name in back]
 
     def matched(x: str, y: str) -> int:
@@ -77,9 +81,9 @@ def _swapped(a: Structure, b: Structure, mapping: dict[str, str], deadline: Dead
             before = matched(x, y)
             mapping[x], mapping[y] = mapping[y], mapping[x]
             if matched(x, y) > before:
-                return _swapped(a, b, mapping, deadline)
+                return True
             mapping[x], mapping[y] = mapping[y], mapping[x]
-    return mapping
+    return False
 
 
 class _Aligner:

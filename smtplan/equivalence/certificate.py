@@ -204,7 +204,7 @@ class _Derivation:
             if proof["by"] == "propagation":
                 known = propagated(task, expanded(task, goal, deadline), invariants, deadline)
             script = counterexample_script(task, goal, conclusion, known, deadline)
-            found = [*evidence.obligations(task, invariants), _obligation(name, script)]
+            found = [*evidence.obligations(task, invariants, deadline), _obligation(name, script)]
         return (each._replace(name=f"{role}-{each.name}") for each in found)
 
     def _goals_agree(self, mapping: Mapping[str, str]) -> Iterator[Obligation]:

@@ -18,7 +18,6 @@ from smtplan.encodings.expansion import expanded
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants.kinds import Invariant
 from smtplan.encodings.invariants.lifted import task_invariants
-from smtplan.encodings.invariants.open_state import load
 from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.invariants.refutation import Refutation, examine
 from smtplan.encodings.propagation import Literal, Propagation, literals
@@ -32,6 +31,7 @@ from smtplan.pddl.steps import Step
 from smtplan.planning.targets import novelties, steer_to
 from smtplan.planning.witnesses import Reached, reasons, timed
 from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.loading import load
 from smtplan.solver.session import session
 
 Proof: TypeAlias = OneOf["logic", "propagation", "search"] | Refutation

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from smtplan.oracles.answer import Answer, Clock, Declined, declining
 from smtplan.oracles.pairs import as_facts, decide, kinds
-from smtplan.pddl.formulas import Fact
+from smtplan.pddl.formulas import Binding, Fact, Parameter
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 
@@ -16,6 +16,7 @@ __all__ = ["compare"]
 
 ORACLE = "enumeration"
 MAX_OBJECTS = 60
+_MAX_FACTS = 3_000_000
 
 States: TypeAlias = Set[frozenset[Fact]]
 
@@ -53,9 +54,22 @@ def _start(task: Task) -> States:
     return {as_facts(State.initial(task))}
 
 
+class _WatchedTask(Task):
+    """The interpreter has no clock, so this looks at one for each instance of a quantifier or an action."""
+
+    def __init__(self, task: Task, clock: Clock) -> None:
+        super().__init__(task.domain, task.problem)
+        self._clock = clock
+
+    def bindings(self, variables: Sequence[Parameter], outer: Binding) -> Iterator[Binding]:
+        for binding in super().bindings(variables, outer):
+            self._clock.check()
+            yield binding
+
+
 def _goal_states(task: Task, limit: int, clock: Clock) -> States:
-    reached = {State.initial(task)}
-    pending, goals = list(reached), set()
+    reached = {State.initial(_WatchedTask(task, clock))}
+    pending, goals, size = list(reached), set(), 0
     while pending:
         clock.check()
         state = pending.pop()
@@ -66,8 +80,11 @@ def _goal_states(task: Task, limit: int, clock: Clock) -> States:
             if successor not in reached:
                 reached.add(successor)
                 pending.append(successor)
-        if len(reached) > limit:
-            raise Declined(f"a problem has over {limit:,} reachable states")
+                size += len(successor.facts) + len(successor.values)
+            if len(reached) > limit:
+                raise Declined(f"a problem has over {limit:,} reachable states")
+            if size > _MAX_FACTS:
+                raise Declined(f"a problem's reachable states have over {_MAX_FACTS:,} facts in all")
     return goals
 
 

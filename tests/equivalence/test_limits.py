@@ -6,7 +6,7 @@ from smtplan import equivalent
 from smtplan.encodings import bijection
 from smtplan.encodings.colouring import Structure
 from smtplan.encodings.grounding import GroundTask
-from smtplan.encodings.invariants import open_state
+from smtplan.encodings.invariants.pairs import Pairs
 from smtplan.encodings.invariants.refutation import examine
 from smtplan.equivalence import deciding, enumeration, transport
 from smtplan.equivalence.enumeration import Listing
@@ -14,6 +14,7 @@ from smtplan.equivalence.goal_states import GoalStates
 from smtplan.equivalence.shapes import propose_with
 from smtplan.pddl.formulas import conjuncts
 from smtplan.pddl.reader import read_condition, read_task
+from smtplan.solver import loading
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.session import Session
 from tests.equivalence.problems import ARGUMENTS, BLOCKS, ROADS, blocks, cycles, problem
@@ -108,13 +109,22 @@ def test_turning_a_goal_into_a_graph_watches_the_deadline():
         propose_with([task, task], (start, start), [goal, goal], Countdown(3))
 
 
+def test_the_pairs_of_one_wide_operator_watch_the_deadline():
+    domain = """(define (domain flood) (:requirements :adl) (:predicates (wet ?x) (dry ?x))
+      (:action pour :parameters () :effect (forall (?x) (when (dry ?x) (and (wet ?x) (not (dry ?x)))))))"""
+    names = [f"o{i}" for i in range(50)]
+    task = read_task(domain, problem(" ".join(names), " ".join(f"(dry {x})" for x in names), ""))
+    with pytest.raises(Undecided):
+        Pairs(GroundTask(task, NEVER), Countdown(50))
+
+
 def test_z3_reads_a_long_script_in_parts(monkeypatch):
-    monkeypatch.setattr(open_state, "_LINES_AT_ONCE", 2)
+    monkeypatch.setattr(loading, "_LINES_AT_ONCE", 2)
     script = "(declare-const p Bool)\n(declare-const q Bool)\n(assert p)\n(assert q)\n(assert (not p))"
     for looks in range(3):
         with pytest.raises(Undecided):
-            open_state.load(Session(), script, Countdown(looks))
-    open_state.load(solver := Session(), script, Countdown(3))
+            loading.load(Session(), script, Countdown(looks))
+    loading.load(solver := Session(), script, Countdown(3))
     assert not solver.satisfiable(NEVER)
 
 

@@ -163,13 +163,17 @@ def test_the_command(command, tmp_path):
     assert command("prove", DOMAIN, BW_RAND_6, file, "--timeout", 0).status == 3
 
 
-@pytest.mark.parametrize(
-    "formula", ["(on b1 b9)", "(always (arm-empty))", "(on b1", "", "missing.pddl", "(clear ?x)"]
-)
+@pytest.mark.parametrize("formula", ["(on b1 b9)", "(always (arm-empty))", "(on b1", "", "(clear ?x)"])
 def test_an_unusable_formula_is_an_input_error(command, formula):
     status, out, err = command("prove", DOMAIN, BW_RAND_6, formula)
     assert (status, out) == (2, "")
     assert "<formula>" in err
+
+
+def test_a_missing_formula_file_is_named(command):
+    status, out, err = command("prove", DOMAIN, BW_RAND_6, "missing.pddl")
+    assert (status, out) == (2, "")
+    assert err.startswith("missing.pddl: error[unreadable-file]")
 
 
 def test_an_uncertain_start_is_refused():

@@ -1,10 +1,11 @@
 import pickle
 import random
 from collections import Counter
-from itertools import permutations
+from itertools import count, permutations
 
 import pytest
 
+from smtplan.oracles import answer, enumeration
 from smtplan.oracles.enumeration import compare
 from smtplan.pddl.reader import read_task
 from tests.oracles.scenes import task_of, towers
@@ -21,6 +22,19 @@ def counter(goal, init="(= (n) 0)", more=""):
 
 def blocks(names, start, *goal):
     return task_of("blocksworld", names, towers(*start), goal)
+
+
+def test_it_declines_states_that_would_fill_the_memory(monkeypatch):
+    monkeypatch.setattr(enumeration, "_MAX_FACTS", 20)
+    task = blocks("abc", "abc", "on a b")
+    assert compare(task, task).detail == "declined: a problem's reachable states have over 20 facts in all"
+
+
+def test_the_time_runs_out_within_a_quantifier(monkeypatch):
+    monkeypatch.setattr(answer, "monotonic", count().__next__)  # a second for each look at the clock
+    assert compare(counter("(and)"), counter("(and)"), timeout=500).verdict is True
+    wide = counter(f"(forall ({' '.join(f'?{v}' for v in 'abcdefghij')}) (= ?a ?a))")
+    assert compare(wide, wide, timeout=500).detail == "declined: the time ran out"
 
 
 def test_a_goal_implies_more_with_two_blocks_than_with_three():

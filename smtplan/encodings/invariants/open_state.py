@@ -18,21 +18,10 @@ from smtplan.encodings.translator import UNDEFINED, Number, Translator
 from smtplan.pddl.formulas import Atom, Fact
 from smtplan.pddl.model import Task
 from smtplan.solver.budget import Deadline
-from smtplan.solver.session import Session
 from smtplan.solver.smtlib import FALSE, TRUE, Term, disjunction, negation, real
 
 if TYPE_CHECKING:
     from smtplan.encodings.invariants.pairs import Pairs
-
-_LINES_AT_ONCE = 10_000
-
-
-def load(solver: Session, script: str, deadline: Deadline) -> None:
-    """Run what `OpenState.flush` gave, in parts, since Z3 cannot be interrupted while it reads."""
-    lines = script.splitlines()
-    for first in range(0, len(lines), _LINES_AT_ONCE):
-        deadline.check()
-        solver.run("".join(lines[first : first + _LINES_AT_ONCE]))
 
 
 class Lemma(NamedTuple):

@@ -133,7 +133,7 @@ class _Effect(NamedTuple):
     ends_mask: int  # literals that do not simply stay true
 
 
-def _effects(operator: Operator, size: int) -> list[_Effect]:
+def _effects(operator: Operator, size: int, deadline: Deadline) -> list[_Effect]:
     plain = operator.outcomes[0]
 
     def needs(guard: Guard) -> list[int]:
@@ -144,6 +144,7 @@ def _effects(operator: Operator, size: int) -> list[_Effect]:
 
     effects = []
     for outcome in operator.outcomes:
+        deadline.check()
         needed, made = (*needs(operator.precondition), *needs(outcome.guard)), tuple(makes(outcome))
         ends = _mask(literal ^ 1 for literal in (*made, *makes(plain)))
         effects.append(_Effect(needed, made, _mask(needed), _mask(made), ends))
@@ -153,23 +154,20 @@ def _effects(operator: Operator, size: int) -> list[_Effect]:
 def _fixpoint(ground: GroundTask, deadline: Deadline) -> list[int]:
     start = _literals(ground, ground.start.facts)
     rows = [start if start >> literal & 1 else 0 for literal in range(2 * len(ground.facts))]
-    operators = []
-    for operator in ground.operators:
-        deadline.check()
-        operators.append(_effects(operator, len(ground.facts)))
+    operators = [_effects(operator, len(ground.facts), deadline) for operator in ground.operators]
     while True:
         before, possible = list(rows), _diagonal(rows)
         for effects in operators:
-            deadline.check()
-            _apply(effects, rows, possible)
+            _apply(effects, rows, possible, deadline)
         if rows == before:
             return rows
         rows = _symmetric(rows)
 
 
-def _apply(effects: Sequence[_Effect], rows: list[int], possible: int) -> None:
+def _apply(effects: Sequence[_Effect], rows: list[int], possible: int, deadline: Deadline) -> None:
     """What an outcome makes true goes with what may stay true, and with what the outcomes beside it make."""
     for effect in effects:
+        deadline.check()
         company = possible
         for literal in effect.needs:
             company &= rows[literal]

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 from smtplan.encodings.invariants import evidence
 from smtplan.encodings.invariants.kinds import ANY, Acyclic, Group, Implication, Invariant, Key
-from smtplan.encodings.invariants.open_state import Lemma, OpenState, load
+from smtplan.encodings.invariants.open_state import Lemma, OpenState
 from smtplan.encodings.invariants.pairs import Pairs, ground_pairs
 from smtplan.pddl.formulas import Condition, Fact
 from smtplan.pddl.model import Task
 from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Obligation
+from smtplan.solver.loading import load
 from smtplan.solver.session import Session, session
 from smtplan.solver.smtlib import Term, disjunction, implication, negation
 
@@ -73,7 +74,7 @@ def obligations(
 ) -> list[Obligation]:
     """All that a refutation, as JSON, rests on. Raises `Rejected`."""
     invariants = evidence.from_json(task.domain, proof["invariants"])
-    found = evidence.obligations(task, invariants)
+    found = evidence.obligations(task, invariants, deadline)
     pairs = ground_pairs(task, deadline) if proof["pairs"] else None
     state = _posed(task, condition, unless, invariants, pairs, deadline)
     if pairs:

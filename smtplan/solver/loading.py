@@ -1,0 +1,16 @@
+"""Z3 cannot be interrupted while it reads, so a long script is given to it in parts."""
+
+from __future__ import annotations
+
+from smtplan.solver.budget import Deadline
+from smtplan.solver.session import Session
+
+_LINES_AT_ONCE = 10_000
+
+
+def load(solver: Session, script: str, deadline: Deadline) -> None:
+    """No command of the script may span lines."""
+    lines = script.splitlines()
+    for first in range(0, len(lines), _LINES_AT_ONCE):
+        deadline.check()
+        solver.run("".join(lines[first : first + _LINES_AT_ONCE]))
