@@ -66,7 +66,7 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
     if claim["shortest"] and plan:
         invariants = evidence.from_json(task.domain, claim["invariants"])
         run = Unrolling(sought.system(GroundTask(task, deadline), deadline, invariants))
-        found += evidence.obligations(task, invariants)
+        found += evidence.obligations(task, invariants, deadline)
         found.append(impossible("none-shorter", run, len(plan) - 1, run.goal(len(plan) - 1)))
     return found
 

@@ -143,6 +143,7 @@ class Regression:
         return iter(self._listed[literal]) if literal in self._listed else self._ways(literal, every)
 
     def _ways(self, literal: Literal, every: bool) -> Iterator[Way]:
+        self._deadline.check()
         fact, sign = literal
         for schema in self._schemas.get((fact[0], sign), ()):
             if (start := self._unify(schema, schema.effect.args, fact, {})) is None:

@@ -107,4 +107,4 @@ def _none_within(
         TransitionSystem(GroundTask(task, deadline), deadline, rules=rules, invariants=invariants)
     )
     none = impossible(f"no-plan-within-{bound}", unrolling, bound, unrolling.goal(bound))
-    return [*evidence.obligations(task, invariants), none]
+    return [*evidence.obligations(task, invariants, deadline), none]

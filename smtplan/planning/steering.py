@@ -91,6 +91,7 @@ class _Steering:
         return missed
 
     def _settle(self, goal: Literal) -> bool:
+        self._deadline.check()
         since, setbacks = len(self.walk), 0
         for table in (self._aims, self._planned, self._banned):
             table.clear()

@@ -139,7 +139,7 @@ def obligations(task: Task, sought: Sought, proof: Evidence, deadline: Deadline)
         case "lifted":
             invariants = evidence.from_json(task.domain, proof["invariants"])
             found = conjecture.obligations(task, sought.opposite(), invariants, proof["inductively"])
-            return [*evidence.obligations(task, invariants), *found]
+            return [*evidence.obligations(task, invariants, deadline), *found]
         case "induction":
             return _of_induction(GroundTask(task, deadline), sought, proof, deadline)
         case "exhaustion":
@@ -161,7 +161,7 @@ def _of_induction(
     for term in (term for k in range(1, depth + 1) for term in _path_to(step, k)):
         path.require(term)
     return [
-        *evidence.obligations(ground.task, invariants),
+        *evidence.obligations(ground.task, invariants, deadline),
         *(pairs.obligations(deadline) if pairs else ()),
         impossible("base-case", base, depth - 1, base.goal(depth - 1)),
         impossible("inductive-step", step, depth, step.goal(depth), definitions=[(path, depth)]),

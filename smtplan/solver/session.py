@@ -125,9 +125,8 @@ def session(script: str = "") -> Iterator[Session]:
 def has_model(script: str) -> bool:
     """Like `satisfiable` with no deadline, in one exchange: for a small script the exchanges are the cost."""
     borrowed = _borrow()
-    answer, _, reason = borrowed.run(f"(push){script}(check-sat)(get-info :reason-unknown)(pop)").partition(
-        "\n"
-    )
+    reply = borrowed.run(f"(push){script}(check-sat)(get-info :reason-unknown)(pop)")
+    answer, _, reason = reply.partition("\n")
     if answer not in ("sat", "unsat"):
         raise given_up(reason, Deadline(None))
     _give_back(borrowed)

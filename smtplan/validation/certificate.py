@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from smtplan.encodings.plan_slice import PlanSlice
+from smtplan.encodings.timed import TimedTask
 from smtplan.encodings.verifier import Rules, Spec, read_spec
 from smtplan.pddl.expansion import check_run
 from smtplan.pddl.formulas import Fact
@@ -16,6 +17,7 @@ from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_ce
 from smtplan.pddl.source import Source
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_domain, write_problem, write_rule
+from smtplan.planning.obligations import TimedSlice, TimedSteps
 from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
 from smtplan.solver.smtlib import FALSE, Term, conjunction, negation
@@ -55,9 +57,10 @@ def certify(folder: Folder, result: Validation, rules: Rules) -> None:
 
 
 def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> list[Obligation]:
-    task = read_task(inputs["domain.pddl"], inputs["problem.pddl"])
+    task = TimedTask(read_task(inputs["domain.pddl"], inputs["problem.pddl"]), deadline)
     rules = read_spec(task, inputs.get("spec.pddl")).temporal
     steps, flaw = well_formed_prefix(task, plan_for(task, inputs["plan.txt"], strict=True))
+    steps = TimedSteps(steps, deadline)
     start = [tuple(fact) for fact in claim["start"]]
     if not task.problem.unknown.issuperset(start):
         raise Rejected("its start changes facts that are not unknown")
@@ -72,8 +75,8 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
     if claim["statement"] != _statement(task, failure, step):
         raise Rejected("its statement is not what the replay shows")
     if fault is not None:
-        return [_fails(task, steps[:step], rules, step is None, start)]
-    run = PlanSlice(task, steps, history=bool(rules))
+        return [_fails(task, steps[:step], rules, step is None, start, deadline)]
+    run = TimedSlice(task, steps, deadline, history=bool(rules))
     fails = negation(run.succeeds(rules, finished=flaw is None))
     return [
         Obligation("some-start", _script(run), satisfiable=True),
@@ -82,9 +85,14 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
 
 
 def _fails(
-    task: Task, steps: Sequence[Step], rules: Sequence[Rule], finished: bool, start: list[Fact]
+    task: Task,
+    steps: Sequence[Step],
+    rules: Sequence[Rule],
+    finished: bool,
+    start: list[Fact],
+    deadline: Deadline,
 ) -> Obligation:
-    run = PlanSlice(task, steps, history=True)
+    run = TimedSlice(task, steps, deadline, history=True)
     terms = {fact: run.at(0).frame.fact(fact) for fact in sorted(task.problem.unknown)}
     from_start = conjunction(term if fact in start else negation(term) for fact, term in terms.items())
     fails = negation(run.succeeds(rules, finished=finished))

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from smtplan import InputError, prove, repair, solve
+from smtplan import InputError, prove, rechecking, repair, solve, validate
 from smtplan._lazy import once
 from smtplan.encodings import guards
 from smtplan.encodings.blocks import NOW, Block
@@ -76,6 +76,13 @@ def test_the_slice_of_a_long_plan_can_be_stopped():
     plan = [Step("pick-up", ["b1"]), Step("put-down", ["b1"])] * 100
     with pytest.raises(Undecided):
         TimedSlice(TASK, plan, Looks(50), history=True)
+
+
+@pytest.mark.parametrize("ending", ["", "(put-down b1)"], ids=["valid", "invalid"])
+def test_the_recheck_of_a_long_plan_can_be_stopped(ending, tmp_path, monkeypatch):
+    validate(DOMAIN, TASK.problem, "(pick-up b1) (put-down b1)" * 100 + ending, certificate=tmp_path)
+    monkeypatch.setattr(rechecking, "Deadline", lambda _: Looks(100))
+    assert rechecking.recheck(tmp_path).reason == "timeout"
 
 
 def task_of(domain, objects, goal, init=""):
