@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 from smtplan.pddl.diagnostics import closest
 from smtplan.pddl.formulas import Parameter
 from smtplan.pddl.limits import MAX_VARIABLES
-from smtplan.pddl.syntax import Document, Node
+from smtplan.pddl.syntax import Document
+from smtplan.pddl.tokens import Node
 
 UNKNOWN_TYPE = "?"  # fits everywhere, so that a bad type is not reported again at each use
 

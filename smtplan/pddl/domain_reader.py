@@ -19,7 +19,8 @@ from smtplan.pddl.formulas import TRUE, And, Atom, Condition, Parameter, signed_
 from smtplan.pddl.graphs import reachable
 from smtplan.pddl.limits import MAX_DERIVATION, MAX_NESTING, MAX_TYPES, make_room_for
 from smtplan.pddl.model import Action, Axiom, Domain, Effect, Update
-from smtplan.pddl.syntax import Document, Node
+from smtplan.pddl.syntax import Document
+from smtplan.pddl.tokens import Node
 
 _SECTIONS = (
     ":predicates",

@@ -32,7 +32,8 @@ from smtplan.pddl.formulas import (
 )
 from smtplan.pddl.limits import MAX_BYTES, MAX_DIGITS
 from smtplan.pddl.model import TOTAL_COST, TOTAL_TIME, Domain, Rule
-from smtplan.pddl.syntax import Document, Node
+from smtplan.pddl.syntax import Document
+from smtplan.pddl.tokens import Node
 from smtplan.pddl.writer import write
 
 Scope: TypeAlias = Mapping[str, Parameter]

@@ -10,7 +10,8 @@ from smtplan.pddl.diagnostics import Diagnostic, InputError
 from smtplan.pddl.formula_reader import COMPARISONS, CONNECTIVES, FormulaReader, is_number
 from smtplan.pddl.formulas import TRUE, Atom, Compare, Condition, Fact, Quantified, walk
 from smtplan.pddl.model import Choice, Domain, Metric, Problem
-from smtplan.pddl.syntax import Document, Node
+from smtplan.pddl.syntax import Document
+from smtplan.pddl.tokens import Node
 from smtplan.pddl.writer import write_fact
 
 _SECTIONS = (":init", ":domain", ":requirements", ":objects", ":goal", ":constraints", ":metric", ":length")

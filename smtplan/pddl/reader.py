@@ -17,7 +17,8 @@ from smtplan.pddl.model import Domain, Problem, Rule, Task
 from smtplan.pddl.problem_reader import parse_problem
 from smtplan.pddl.source import Source, Text, load, path_hint
 from smtplan.pddl.steps import Step
-from smtplan.pddl.syntax import Document, Node
+from smtplan.pddl.syntax import Document, kind_of_file
+from smtplan.pddl.tokens import Node
 from smtplan.pddl.writer import write_problem
 
 DomainInput: TypeAlias = Text | Domain
@@ -98,6 +99,10 @@ def read_rules(task: Task, text: Text, role: str = "spec") -> tuple[Rule, ...]:
 
 def _formula_document(text: Text, role: str) -> Document:
     source = load(text, role)
+    if not source.text.strip():
+        raise InputError.of(role, "syntax", "it is empty; expected a formula", file=source.name)
+    if kind := kind_of_file(source.text):
+        raise InputError.of(role, "wrong-kind", f"expected a formula, found a PDDL {kind}", file=source.name)
     if not re.search(r"(?m)^[^(;\n]*+\(", source.text):
         message = f"expected a formula in brackets, found `{shortened(source.text)}`"
         raise InputError.of(role, "syntax", message, path_hint(source), source.name)

@@ -1,24 +1,19 @@
-"""Text as nested lists, and diagnostics that point into it.
-
-A list remembers which token opened it. Lines and columns are worked out from that only when
-something is wrong, which keeps the reading of good input fast.
-"""
+"""Text as nested lists, and diagnostics that point into it."""
 
 from __future__ import annotations
 
 import re
-from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
 from typing import NoReturn
 
 from smtplan.pddl.diagnostics import Diagnostic, InputError, Level, closest, counted, shortened
 from smtplan.pddl.limits import MAX_BRACKETS, MAX_NESTING, MAX_WORDS, make_room_for, matches_more_than
 from smtplan.pddl.source import Source, path_hint
+from smtplan.pddl.tokens import WORD, Node, Positions, Span, span_of, tokens_in
 
-_WORD = r"[^\s();?]+|\?[^\s();?]*|;[^\n]*"
-_TOKEN = re.compile(rf"[()]|{_WORD}")
 _GAP = r"(?:\s++|;[^\n]*+)*+"
 # It also matches where no definition follows, so that comments are not searched again from each `(` in them.
 _DEFINE = re.compile(
@@ -30,23 +25,10 @@ _MOST_REPEATS = 100_000  # of defects, counting those that are reported once
 _MOST_GUESSES = 50  # at the name that was meant, since each takes a while
 
 
-class Node(list["Node | str"]):
-    """A bracketed list, with the numbers of its first and last token."""
-
-    __slots__ = ("first", "last", "places")
-    first: int
-    last: int
-    places: array[int]  # the last token of each item, once a diagnostic has needed one
-
-    @property
-    def head(self) -> str:
-        return self[0] if self and isinstance(self[0], str) else ""
-
-
-def _tokens(text: str) -> list[str]:
-    if ";" in text or "?" in text:
-        return _TOKEN.findall(text)
-    return text.replace("(", " ( ").replace(")", " ) ").split()  # the same, three times as fast
+def kind_of_file(text: str) -> str | None:
+    """Whether the text opens with a "domain" or a "problem", if it does."""
+    match = re.match(_GAP + _DEFINE.pattern, text, re.IGNORECASE)
+    return match[1].lower() if match and match[1] else None
 
 
 def _check_size(source: Source, role: str) -> None:
@@ -55,11 +37,25 @@ def _check_size(source: Source, role: str) -> None:
         return
     if max(text.count("("), text.count(")")) > MAX_BRACKETS:
         limit = f"{MAX_BRACKETS:,} pairs of brackets"
-    elif matches_more_than(MAX_WORDS, re.compile(_WORD), text):
+    elif matches_more_than(MAX_WORDS, re.compile(WORD), text):
         limit = f"{MAX_WORDS:,} words"
     else:
         return
     raise InputError.of(role, "limit-size", f"it is over the limit of {limit}", file=source.name)
+
+
+def _goes_on(rest: Iterable[str]) -> bool:
+    """Whether the tokens after a definition are more of it: a section, or lists and then a stray `)`."""
+    depth, previous = 0, ""
+    for token in rest:
+        if token[0] == ";":
+            continue
+        if depth == 0 and token != "(":
+            return token == ")"
+        if depth == 1 and previous == "(" and token[0] == ":":
+            return True
+        depth, previous = depth + (token == "(") - (token == ")"), token
+    return False
 
 
 class Document:
@@ -73,9 +69,6 @@ class Document:
         self._start = 0
         self._found: dict[tuple[str, str], Diagnostic] = {}
         self._defects = 0
-        self._offsets = array("L")  # of the tokens, as far as a diagnostic has needed them
-        self._unplaced: Iterator[re.Match[str]] | None = None
-        self._newlines: array[int] | None = None
 
     def definition(self, kind: str) -> Node:
         """The last `(define (KIND ...) ...)`, whatever prose or fence stands around it."""
@@ -101,13 +94,13 @@ class Document:
         """Report `node`, or its item at `index`. The same complaint is made once, at its first place."""
         self._count_defect(node, index)
         if self._is_news("error", code, message):
-            self._report("error", code, message, self._tokens_of(node, index), fix)
+            self._report("error", code, message, self._span(node, index), fix)
 
     def warn(
         self, code: str, message: str, node: Node, index: int | None = None, fix: str | None = None
     ) -> None:
         if self._is_news("warning", code, message):
-            self._report("warning", code, message, self._tokens_of(node, index), fix)
+            self._report("warning", code, message, self._span(node, index), fix)
 
     def expected(self, what: str, node: Node, index: int | None = None) -> None:
         """Report something that is not PDDL."""
@@ -160,10 +153,10 @@ class Document:
     def place(self, code: str, message: str, node: Node, index: int) -> Diagnostic:
         """A warning for someone else to report."""
         self._count_defect(node, index)
-        return self._diagnostic("warning", code, message, self._tokens_of(node, index), None)
+        return self._diagnostic("warning", code, message, self._span(node, index), None)
 
     def text_of(self, node: Node, index: int | None = None) -> str:
-        return self._excerpt(self._tokens_of(node, index))
+        return self._positions.excerpt(self._span(node, index))
 
     def finish(self) -> tuple[Diagnostic, ...]:
         """The warnings, in the order of the text. Raises if there is an error."""
@@ -199,6 +192,8 @@ class Document:
         if others:
             code, message = "wrong-kind", f"expected a {kind}, found a {others[0][1]}"
             fix = "are the arguments swapped? The domain comes first"
+        elif re.match(rf"{_GAP}\((?!define)\w[^()]*+\)", text, re.IGNORECASE):
+            fix = "this looks like a plan; are the arguments swapped?"
         self._start = others[0][0] if others else 0
         self._report("error", code, message, (0, 0), fix)
         raise InputError(self.role, self._found.values())
@@ -208,7 +203,7 @@ class Document:
         top.first = -1
         enclosing: list[Node] = []
         deepest = 20
-        tokens = _tokens(self.source.text[self._start :].lower())
+        tokens = tokens_in(self.source.text[self._start :].lower())
         for number, token in enumerate(tokens):
             if token == "(":
                 node = Node()
@@ -249,9 +244,7 @@ class Document:
         return min(2 * depth, MAX_NESTING)
 
     def _closed_early(self, tokens: list[str], closer: int) -> bool:
-        rest = (tokens[number] for number in range(closer + 1, len(tokens)))
-        following = [*islice((token for token in rest if token[0] != ";"), 2), "", ""]
-        early = following[0] == ")" or (following[0] == "(" and following[1].startswith(":"))
+        early = _goes_on(tokens[number] for number in range(closer + 1, len(tokens)))
         if early and self.well_formed:
             self._unbalanced(
                 "the definition ends at this `)`, but more follows", closer, "there is a `)` too many"
@@ -275,71 +268,38 @@ class Document:
         self.well_formed = False
         self._report("error", "unbalanced", message, (token, token), fix)
 
-    def _tokens_of(self, node: Node, index: int | None) -> tuple[int, int]:
-        item = node if index is None else node[index]
-        if isinstance(item, Node):
-            return max(item.first, 0), item.last
-        assert index is not None
-        if not hasattr(node, "places"):
-            node.places = array("L", self._places(node))
-        return node.places[index], node.places[index]
+    def _span(self, node: Node, index: int | None) -> Span:
+        return span_of(node, index, self.comments)
 
-    def _places(self, node: Node) -> Iterator[int]:
-        token = node.first
-        comment = bisect_right(self.comments, (token, ""))
-        for item in node:
-            token = item.last if isinstance(item, Node) else token + 1
-            while comment < len(self.comments) and self.comments[comment][0] <= token:
-                token += isinstance(item, str)  # a comment before a word moves it on
-                comment += 1
-            yield token
+    @cached_property
+    def _positions(self) -> Positions:
+        return Positions(self.source.text, self._start)
 
-    def _offset(self, token: int) -> int:
-        self._unplaced = self._unplaced or _TOKEN.finditer(self.source.text, self._start)
-        self._offsets.extend(
-            map(re.Match.start, islice(self._unplaced, max(0, token + 1 - len(self._offsets))))
+    def _diagnostic(self, level: Level, code: str, message: str, span: Span, fix: str | None) -> Diagnostic:
+        line, column = self._positions.line_and_column(span[0])
+        return Diagnostic(
+            level, code, message, self.source.name, line, column, self._positions.excerpt(span), fix
         )
-        return self._offsets[token]
-
-    def _excerpt(self, tokens: tuple[int, int]) -> str:
-        start, end = map(self._offset, tokens)
-        last = _TOKEN.match(self.source.text, end, end + 1000)
-        assert last
-        return shortened(self.source.text[start : min(last.end(), start + 1000)])
-
-    def _diagnostic(
-        self, level: Level, code: str, message: str, tokens: tuple[int, int], fix: str | None
-    ) -> Diagnostic:
-        text, name = self.source
-        offset = self._offset(tokens[0])
-        self._newlines = self._newlines or array(
-            "i", chain([-1], map(re.Match.start, re.finditer("\n", text)))
-        )
-        line = bisect_right(self._newlines, offset)
-        column = offset - self._newlines[line - 1]
-        return Diagnostic(level, code, message, name, line, column, self._excerpt(tokens), fix)
 
     def _is_news(self, level: Level, code: str, message: str) -> bool:
         has_room = level == "error" or len(self._found) <= _MOST_DIAGNOSTICS // 2
         return has_room and (code, message) not in self._found
 
-    def _report(
-        self, level: Level, code: str, message: str, tokens: tuple[int, int], fix: str | None
-    ) -> None:
+    def _report(self, level: Level, code: str, message: str, span: Span, fix: str | None) -> None:
         if not self._is_news(level, code, message):
             return
-        self._found[code, message] = self._diagnostic(level, code, message, tokens, fix)
+        self._found[code, message] = self._diagnostic(level, code, message, span, fix)
         if len(self._found) >= _MOST_DIAGNOSTICS:
-            self._give_up(_MOST_DIAGNOSTICS, tokens)
+            self._give_up(_MOST_DIAGNOSTICS, span)
 
     def _count_defect(self, node: Node, index: int | None) -> None:
         self._defects += 1
         if self._defects > _MOST_REPEATS:
-            self._give_up(_MOST_REPEATS, self._tokens_of(node, index))
+            self._give_up(_MOST_REPEATS, self._span(node, index))
 
-    def _give_up(self, defects: int, tokens: tuple[int, int]) -> None:
+    def _give_up(self, defects: int, span: Span) -> None:
         message = f"stopped after {defects:,} defects"
         self._found["limit-defects", message] = self._diagnostic(
-            "error", "limit-defects", message, tokens, None
+            "error", "limit-defects", message, span, None
         )
         self.finish()

@@ -189,6 +189,23 @@ def test_a_file_name_passed_as_text_gets_a_hint():
         smtplan.read_domain("domain.pddl")
 
 
+def test_goals_after_the_end_of_the_definition_are_not_dropped():
+    assert "unbalanced" in codes(TYPED, problem(goal="(at p t))) (at v t)"))
+    assert codes(TYPED, problem() + "\n(drive v t)\nThat is all :)") == []
+
+
+def test_a_plan_in_place_of_a_problem_gets_a_hint():
+    with pytest.raises(smtplan.InputError, match="looks like a plan"):
+        smtplan.read_problem("; cost = 1\n(drive v t)")
+
+
+@pytest.mark.parametrize(("spec", "cause"), [(" \n", "it is empty"), (TYPED, "found a PDDL domain")])
+def test_a_formula_that_is_none_gets_one_error(spec, cause):
+    with pytest.raises(smtplan.InputError, match=cause) as raised:
+        smtplan.validate(TYPED, problem(), "", spec=spec)
+    assert len(raised.value.diagnostics) == 1
+
+
 def test_input_over_the_size_limit_is_refused():
     assert codes(" " * (64 * 2**20 + 1)) == ["limit-size"]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
@@ -17,10 +16,9 @@ from smtplan.pddl.plans.vocabulary import Vocabulary
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_domain, read_problem
 from smtplan.pddl.source import Source, Text, clean, load, path_hint
 from smtplan.pddl.steps import Step
+from smtplan.pddl.syntax import kind_of_file
 
 PlanInput: TypeAlias = Text | Plan | Sequence[str]
-
-_PDDL_FILE = re.compile(r"(?:\s|;[^\n]*+)*+\(\s*+define\s*+\(\s*+(domain|problem)\b")
 
 
 def read_plan(
@@ -100,8 +98,8 @@ def _read_text(source: Source, vocabulary: Vocabulary, strict: bool) -> Plan:
     from smtplan.pddl.plans.replies import read_reply
 
     plan = _read_strictly(unwrapped(text, vocabulary), source) if strict else read_reply(source, vocabulary)
-    if (strict or not plan.readable) and (pddl := _PDDL_FILE.match(text)):
-        return Plan((), False, (_swapped(pddl[1], source),), 0, source, strict)
+    if (strict or not plan.readable) and (kind := kind_of_file(text)):
+        return Plan((), False, (_swapped(kind, source),), 0, source, strict)
     return plan
 
 
