@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -26,6 +26,7 @@ from smtplan.solver.smtlib import (
     as_number,
     conjunction,
     disjunction,
+    equality,
     implication,
     negation,
     real,
@@ -236,10 +237,17 @@ class PlanSlice:
 
     def _watching(self, conditions: Sequence[Condition]) -> Iterator[Step]:
         """The steps, for `_take_all`, with a look at the latest state before each and after the last."""
+
+        @cache
+        def variable(term: Term) -> Term:
+            """Z3 works out each value that it is asked for afresh, which along a chain is quadratic."""
+            self.require(equality(name := self.declare("Bool"), term))
+            return name
+
         for k in range(len(self.steps) + 1):
             if self._clock:
                 self._clock.check()
-            self.readings += map(self._translator(self, k).condition, conditions)
+            self.readings += map(variable, map(self._translator(self, k).condition, conditions))
             yield from self.steps[k : k + 1]
 
     def _take_all(self, steps: Iterable[Step], short_cuts: bool) -> None:

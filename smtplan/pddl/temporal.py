@@ -26,9 +26,10 @@ class _Node:
     operands: tuple[Formula, ...] = field(init=False, repr=False)
     _label: object = field(init=False, repr=False)
     _hash: int = field(init=False, repr=False)
+    _kin: object = field(init=False, repr=False)  # shared by those found equal, so they are compared once
 
     def _is(self, label: object, *operands: Formula) -> None:
-        self.operands, self._label = operands, label
+        self.operands, self._label, self._kin = operands, label, object()
         self._hash = hash((type(self), label, *map(_HASH, self._compared())))
 
     def _compared(self) -> Sequence[Formula]:
@@ -40,14 +41,16 @@ class _Node:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Node) or self._hash != other._hash:
             return False
-        pending, seen = [(self, other)], set()
+        pending, matched = [(self, other)], {}
         while pending:
             a, b = pending.pop()
-            if a is not b and (id(a), id(b)) not in seen:
+            if a._kin is not b._kin and (id(a), id(b)) not in matched:
                 if (type(a), a._label, len(a.operands)) != (type(b), b._label, len(b.operands)):
                     return False
-                seen.add((id(a), id(b)))
+                matched[id(a), id(b)] = a, b
                 pending += zip(a._compared(), b._compared(), strict=True)
+        for a, b in matched.values():
+            a._kin = b._kin = min(a._kin, b._kin, key=id)
         return True
 
 
