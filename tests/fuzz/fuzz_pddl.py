@@ -1,23 +1,27 @@
 """Fuzz the PDDL and formula readers: every input gets a result or a diagnostic, and reads back the same.
 
 pip install atheris
-python tests/fuzz/fuzz_pddl.py files -max_total_time=1200
-python tests/fuzz/fuzz_pddl.py formulas -max_total_time=1200
+python -m tests.fuzz.fuzz_pddl files -max_total_time=1200
+python -m tests.fuzz.fuzz_pddl formulas -max_total_time=1200
 """
 
+import random
+import re
 import sys
 import tempfile
 from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["smtplan"]):
+with atheris.instrument_imports(include=["smtplan.pddl"]):
     from smtplan.pddl.diagnostics import InputError
     from smtplan.pddl.formulas import TEMPORAL_OPERATORS
     from smtplan.pddl.reader import read_domain, read_rules, read_task
     from smtplan.pddl.source import from_bytes
     from smtplan.pddl.writer import write_domain, write_problem, write_rule
-    from smtplan.validation.validating import validate
+
+from smtplan import validate
+from tests.random_tasks import random_features, random_texts
 
 DOMAIN = """(define (domain d) (:requirements :adl) (:types van box - thing town) (:constants hub - town)
 (:predicates (at ?x - (either van box) ?t - town) (in ?b - box ?v - van) (next ?a ?b))
@@ -31,6 +35,12 @@ PROBLEM = """(define (problem p) (:domain d) (:objects v - van b - box t - town)
 (:init (at v hub) (next hub t) (not (at b t)) (= (fuel v) 2) (oneof (in b v) (at b hub)) (unknown (next t t)))
 (:goal (and (near hub t) (imply (in b v) (at b t)))) (:constraints (within 3 (at v t)))
 (:metric minimize (+ (total-cost) (* 2 (total-time)))))"""
+REPLIES = [
+    "(define (domain d) (:action a))(define (problem p) (:goal ()))",
+    "<think>(define (domain no)</think>Here; see:\n```\n(DEFINE (DOMAIN d) (:predicates (p ?x)) ; (\n"
+    "(:action a :effect (p key)))\n```\n"
+    "(define (problem p) (:objects key) (:init (and) ; ...\n) (:goal (p key)))",
+]
 PLAN = "(go v hub t)\n(go v t hub)"
 FORMULAS = [
     "(:rule r (forall (?x - town) (until (not (at v ?x)) (did (go v hub ?x)))))",
@@ -42,6 +52,38 @@ FORMULAS = [
 WORDS = sorted(
     {*f"{DOMAIN} {PROBLEM} {' '.join(FORMULAS)}".replace("(", " ").replace(")", " ").split(), "()"}
 )
+
+
+TOKEN = re.compile(rb"[()]|[^\s()]+")
+
+
+def random_files(seed):
+    rng = random.Random(seed)
+    return "\n".join(random_texts(rng, random_features(rng, finite=False))[:2])
+
+
+def parts(data):
+    """Where each word and each balanced list starts and ends."""
+    opened = []
+    for token in TOKEN.finditer(data):
+        if token[0] == b"(":
+            opened.append(token.start())
+        elif token[0] != b")":
+            yield token.span()
+        elif opened:
+            yield opened.pop(), token.end()
+
+
+def mutate(data, most, seed):
+    """Half of the changes keep the brackets balanced, and so get past the parser."""
+    rng = random.Random(seed)
+    spans = list(parts(data)) if rng.random() < 0.5 else []
+    if not spans:
+        return atheris.Mutate(data, most)
+    start, end = rng.choice(spans)
+    old, other, word = data[start:end], data[slice(*rng.choice(spans))], rng.choice(WORDS).encode()
+    new = rng.choice([b"", other, word, b"%s %s" % (old, other), b"(%s %s)" % (word, old)])
+    return (data[:start] + new + data[end:])[:most]
 
 
 def files(data):
@@ -78,11 +120,12 @@ def main(target, *options):
     with tempfile.TemporaryDirectory() as name:
         seeds, words = Path(name, "seeds"), Path(name, "words")
         seeds.mkdir()
-        for number, seed in enumerate(FORMULAS if target == "formulas" else [f"{DOMAIN}\n{PROBLEM}"]):
+        texts = [f"{DOMAIN}\n{PROBLEM}", *REPLIES, *sorted(map(random_files, range(100)), key=len)[:15]]
+        for number, seed in enumerate(FORMULAS if target == "formulas" else texts):
             (seeds / str(number)).write_text(seed)
         words.write_text("".join(f'" {word} "\n' for word in WORDS))
-        arguments = [sys.argv[0], str(seeds), f"-dict={words}", "-timeout=30", *options]
-        atheris.Setup(arguments, {"files": files, "formulas": formulas}[target])
+        arguments = [sys.argv[0], str(seeds), f"-dict={words}", "-timeout=30", "-max_len=2048", *options]
+        atheris.Setup(arguments, {"files": files, "formulas": formulas}[target], custom_mutator=mutate)
         atheris.Fuzz()
 
 

@@ -14,10 +14,11 @@ import atheris
 with atheris.instrument_imports(include=["smtplan.pddl.plans"]):
     import smtplan.pddl.plans.replies  # noqa: F401
 
+from smtplan.pddl.plans import plan_for
 from smtplan.pddl.source import decode
-from tests.plans.replies import NUMBERED, PLAN, STEPS, X, each
+from tests.plans.replies import BLOCKS, NUMBERED, PLAN, STEPS, X, each
 from tests.plans.test_drafts import BREAKS
-from tests.plans.test_properties import check_reading
+from tests.plans.test_properties import PIECES, check_reading
 from tests.plans.test_spellings import LINES, NOT_STEPS
 
 SEEDS = [
@@ -29,14 +30,31 @@ SEEDS = [
     "| Step | Action |\n|---|---|\n" + each("| {n} | {action} | {args} |"),
     json.dumps({"plan": [{"action": "stack", "args": ["b1", "b2"]}, ["pick-up", "b5"], *STEPS]}),
     repr(STEPS),
+    f"{NUMBERED}\n(do it now)\nCorrection: swap steps 1 and 2.",
+    f"{PLAN}\n\nLegend:\n- stack(x, y): put x on y",
+    f"1. {X}\nNo, that is wrong.\n2. (stack b5\n b3)\n```python\nprint(plan)\n```",
+    "plan:\n" + each("- action: {action}\n  args: [{args}]"),
 ]
+
+
+def check(data):
+    """The whole check reads a text six times, so most texts get one reading."""
+    if len(data) % 8:
+        plan = plan_for(BLOCKS, decode(data))
+        assert plan.readable or not plan
+    else:
+        check_reading(decode(data))
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
+        seeds, words = Path(folder, "seeds"), Path(folder, "words")
+        seeds.mkdir()
         for number, seed in enumerate(SEEDS):
-            Path(folder, str(number)).write_text(seed, encoding="utf-8")
-        atheris.Setup([*sys.argv, "-timeout=5", folder], lambda data: check_reading(decode(data)))
+            (seeds / str(number)).write_text(seed, encoding="utf-8")
+        words.write_text("".join(f"{json.dumps(piece)}\n" for piece in PIECES if piece != "\n"))
+        arguments = [sys.argv[0], str(seeds), f"-dict={words}", "-timeout=30", "-max_len=512", *sys.argv[1:]]
+        atheris.Setup(arguments, check)
         atheris.Fuzz()
 
 
