@@ -1,0 +1,101 @@
+"""The parts of each argument, one by one. In a whole comparison a later method would hide a fault in them."""
+
+import random
+
+from smtplan import equivalent
+from smtplan.encodings.colouring import Structure
+from smtplan.encodings.entailment import propagated
+from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants.lifted import task_invariants
+from smtplan.encodings.propagation import Propagation
+from smtplan.encodings.theory import Theory
+from smtplan.equivalence import closing, matching
+from smtplan.equivalence.exclusion import Bounds, telling
+from smtplan.equivalence.goal_states import GoalStates
+from smtplan.equivalence.searching import CounterexampleSearch
+from smtplan.pddl.formulas import FALSE
+from smtplan.pddl.interpreter import State
+from smtplan.pddl.reader import read_condition, read_task
+from smtplan.pddl.steps import Step
+from smtplan.pddl.writer import write
+from smtplan.planning.witnesses import Reached
+from smtplan.solver.budget import Deadline
+from tests.equivalence.problems import ARGUMENTS, BLOCKS, ROADS, blocks, problem
+from tests.random_tasks import explore
+
+NEVER = Deadline(None)
+
+
+def test_a_mapping_that_merges_two_objects_is_no_bijection():
+    two, one = (Structure(dict.fromkeys(names, "t"), frozenset()) for names in ("ab", "x"))
+    assert not two.maps_to(one, {"a": "x", "b": "x"})
+    assert not two.maps_to(two, {"a": "a", "b": "a"})
+    assert not two.maps_to(two, {"a": "a"})
+
+
+def test_a_wish_that_can_be_granted_is_not_spent_on_another_object():
+    a, b = (Structure(dict.fromkeys(names, "t"), frozenset()) for names in ("ab", "xy"))
+    for wish in "xy":
+        assert matching.complete(a, b, {"b": wish}, NEVER)["b"] == wish
+
+
+def test_a_count_settles_a_near_miss_without_a_search_of_the_mappings(monkeypatch):
+    monkeypatch.setattr(closing, "remaining", None)
+    assert equivalent(*ARGUMENTS["count"][:3], timeout=None).equivalent is False
+
+
+def test_only_facts_that_leave_no_room_constrain_a_mapping():
+    task = read_task(ROADS, problem("a b c", "", ""))
+    at, one, two = [("at", "a")], [("marked", "a")], [("marked", "a"), ("marked", "b")]
+
+    def told(certain, reached):
+        states = [State(task, frozenset(reached), {})] if reached else []
+        return [each.certain for each in telling(Bounds(task, certain, []), Bounds(task, [], states))]
+
+    assert told(at + one, []) == [[], []]
+    assert told(at + one, at + two) == [at, []]
+    assert told(at + one, at + one) == [at + one, []]
+    assert told(at + two, at + one) == [two, []]
+
+
+def test_the_remainder_of_a_goal_is_what_its_certain_facts_leave_open():
+    goal = "(on a b) (not (clear c)) (or (on a b) (holding c)) (or (clear b) (on c d) (on d c))"
+    side = GoalStates(read_task(BLOCKS, blocks("a b c d", goal)), NEVER)
+    assert [write(part) for part in side.remainder()] == ["(not (clear c))", "(or (on c d) (on d c))"]
+
+
+def test_a_fact_that_no_action_adds_is_excluded():
+    task = read_task(ROADS, problem("a b", "(edge a b)", ""))
+    known = propagated(task, task.problem.goal, (), NEVER)
+    assert known.excluded(("edge", "b", "a"))
+    assert not known.excluded(("edge", "a", "b"))
+
+
+def test_every_lemma_holds_in_every_reachable_state_whatever_was_assumed():
+    """Z3 takes them on trust."""
+    task = read_task(BLOCKS, blocks("a b c", ""))
+    states, theory = list(explore(task, 100)), Theory(task, task_invariants(task, NEVER))
+    facts = sorted({fact for state in states for fact in state.facts})
+    rng, conflicts = random.Random(0), 0
+    for _ in range(100):
+        assumed = [(rng.choice(facts), rng.random() < 0.6) for _ in range(rng.randint(1, 4))]
+        known = Propagation(theory, NEVER).given(assumed)
+        conflicts += known.conflict is not None
+        for clause in known.lemmas(facts):
+            assert all(any((fact in state.facts) == value for fact, value in clause) for state in states)
+    assert 20 < conflicts < 80
+
+
+def test_a_dead_end_proves_nothing_about_the_start():
+    task = read_task(ROADS, problem("a b", "(at a) (edge a b)", "(marked a)"))
+    stuck = Reached.start(task).then([Step("go", ("a", "b"))], NEVER)
+    search = CounterexampleSearch(task, GroundTask(task, NEVER), FALSE, NEVER)
+    assert search.briefly(stuck, ()).plan == (Step("mark", ("a",)),)
+    assert not search.proves
+
+
+def test_a_search_goes_on_from_a_state_nearby():
+    task = read_task(ROADS, problem("a b", "(at a) (edge a b)", "(at b)"))
+    near = Reached.start(task).then([Step("mark", ("a",)), Step("go", ("a", "b"))], NEVER)
+    search = CounterexampleSearch(task, GroundTask(task, NEVER), read_condition(task, "(at a)"), NEVER)
+    assert search.briefly(near, ()) == near
