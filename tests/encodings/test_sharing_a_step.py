@@ -38,6 +38,7 @@ def both_taken(run):
         ("(p ?x)", "(not (p ?y)) (p ?y)", BOTH, True),
         ("(p ?x)", "(not (p ?y)) (when (did ?x) (p ?y))", BOTH, False),
         ("(lit ?x)", "(not (p ?y))", BOTH, False),
+        ("(lit ?x)", "", BOTH, True),
         ("(not (lit ?x))", "(p ?y)", "", False),
         ("(< (f ?x) 1)", "(increase (f ?y) 1)", "", False),
         ("(< (total) 1)", "(increase (total) 1)", "", False),
