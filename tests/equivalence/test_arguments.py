@@ -10,7 +10,7 @@ from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.propagation import Propagation
 from smtplan.encodings.theory import Theory
 from smtplan.equivalence import closing, matching
-from smtplan.equivalence.exclusion import Bounds, telling
+from smtplan.equivalence.exclusion import Bounds, remaining, telling
 from smtplan.equivalence.goal_states import GoalStates
 from smtplan.equivalence.searching import CounterexampleSearch
 from smtplan.pddl.formulas import FALSE
@@ -24,6 +24,12 @@ from tests.equivalence.problems import ARGUMENTS, BLOCKS, ROADS, blocks, problem
 from tests.random_tasks import explore
 
 NEVER = Deadline(None)
+
+# Whoever sits somewhere is there: an implication whose conclusion belongs to a group.
+SEATS = """(define (domain seats) (:predicates (at ?x) (sitting ?x))
+  (:action go :parameters (?x ?y) :precondition (at ?x)
+    :effect (and (not (at ?x)) (not (sitting ?x)) (at ?y)))
+  (:action sit :parameters (?x) :precondition (at ?x) :effect (sitting ?x)))"""
 
 
 def test_a_mapping_that_merges_two_objects_is_no_bijection():
@@ -58,6 +64,17 @@ def test_only_facts_that_leave_no_room_constrain_a_mapping():
     assert told(at + two, at + one) == [two, []]
 
 
+def test_the_states_reached_leave_the_mapping_that_takes_each_to_the_other_goal():
+    a = read_task(ROADS, problem("a b c", "", "(at a) (marked b)"))
+    b = read_task(ROADS, problem("a b c", "", "(at b) (marked c)"))
+    of_a = State(a, frozenset([("at", "a"), ("marked", "b")]), {})
+    of_b = State(b, frozenset([("at", "b"), ("marked", "c")]), {})
+    kept = Structure.of_objects(a), Structure.of_objects(b)
+    for first, second in (([of_a], []), ([], [of_b]), ([of_a], [of_b])):
+        search = remaining(kept, Bounds(a, [], first), Bounds(b, [], second), NEVER)
+        assert search.find() == {"a": "b", "b": "c", "c": "a"}
+
+
 def test_the_remainder_of_a_goal_is_what_its_certain_facts_leave_open():
     goal = "(on a b) (not (clear c)) (or (on a b) (holding c)) (or (clear b) (on c d) (on d c))"
     side = GoalStates(read_task(BLOCKS, blocks("a b c d", goal)), NEVER)
@@ -71,14 +88,17 @@ def test_a_fact_that_no_action_adds_is_excluded():
     assert not known.excluded(("edge", "a", "b"))
 
 
-def test_every_lemma_holds_in_every_reachable_state_whatever_was_assumed():
+@pytest.mark.parametrize(
+    ("domain", "text"), [(BLOCKS, blocks("a b c", "")), (SEATS, problem("a b c", "(at a)", ""))]
+)
+def test_every_lemma_holds_in_every_reachable_state_whatever_was_assumed(domain, text):
     """Z3 takes them on trust."""
-    task = read_task(BLOCKS, blocks("a b c", ""))
+    task = read_task(domain, text)
     states, theory = list(explore(task, 100)), Theory(task, task_invariants(task, NEVER))
     facts = sorted({fact for state in states for fact in state.facts})
     rng, conflicts = random.Random(0), 0
     for _ in range(100):
-        assumed = [(rng.choice(facts), rng.random() < 0.6) for _ in range(rng.randint(1, 4))]
+        assumed = [(rng.choice(facts), rng.random() < 0.6) for _ in range(rng.randint(1, 6))]
         known = Propagation(theory, NEVER).given(assumed)
         conflicts += known.conflict is not None
         for clause in known.lemmas(facts):
