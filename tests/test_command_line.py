@@ -1,16 +1,12 @@
-"""What every command does about faults around it."""
+"""What the commands share. Faults of files and streams are in test_file_faults.py."""
 
 import json
 import os
 import re
-import subprocess
-import sys
 
 import pytest
 
 from tests.examples import BW_RAND_6, DOMAIN, ROOT, VALID_PLAN
-
-VALIDATE = [sys.executable, "-m", "smtplan", "validate", DOMAIN, BW_RAND_6, VALID_PLAN]
 
 
 @pytest.mark.parametrize(
@@ -61,18 +57,3 @@ def test_every_command_has_help_and_is_in_the_manual(command):
         status, out, _ = command(name, "--help")
         assert status == 0 and out.startswith(f"Usage: smtplan {name}")
         assert f"| `{name} " in (ROOT / "docs" / "commands.md").read_text()
-
-
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's /dev/full")
-def test_a_full_disk_is_named():
-    with open("/dev/full", "w") as full:
-        done = subprocess.run(VALIDATE, stdout=full, stderr=subprocess.PIPE, text=True)
-    assert (done.returncode, done.stderr) == (2, "error: cannot write the output: No space left on device\n")
-
-
-def test_a_closed_pipe_is_named():
-    reading, writing = os.pipe()
-    os.close(reading)
-    done = subprocess.run(VALIDATE, stdout=writing, stderr=subprocess.PIPE, text=True)
-    os.close(writing)
-    assert (done.returncode, done.stderr) == (2, "error: cannot write the output: Broken pipe\n")
