@@ -38,7 +38,6 @@ def both_taken(run):
         ("(p ?x)", "(not (p ?y)) (p ?y)", BOTH, True),
         ("(p ?x)", "(not (p ?y)) (when (did ?x) (p ?y))", BOTH, False),
         ("(lit ?x)", "(not (p ?y))", BOTH, False),
-        ("(lit ?x)", "", BOTH, True),
         ("(not (lit ?x))", "(p ?y)", "", False),
         ("(< (f ?x) 1)", "(increase (f ?y) 1)", "", False),
         ("(< (total) 1)", "(increase (total) 1)", "", False),
@@ -54,3 +53,13 @@ def test_what_two_actions_add_to_a_counter_is_summed():
     run = run_of_one_step("", "(increase (total) 3)", "", goal="(> (total) 0)")
     assert model_of(*both_taken(run)) is not None
     assert model_of(*both_taken(run), run.value("(total)", 1) != 6) is None
+
+
+def test_only_what_an_axiom_reads_can_spoil_a_derived_atom():
+    domain = """(define (domain d) (:predicates (p ?x) (lit ?x) (seen ?x)) (:derived (lit ?x) (p ?x))
+      (:action dim :parameters (?x ?y) :precondition (lit ?x) :effect (not (p ?y)))
+      (:action look :parameters (?x) :precondition (lit ?x) :effect (seen ?x)))"""
+    problem = f"(define (problem p) (:objects a b) (:init {BOTH}) (:goal (and)))"
+    run = TransitionSystem.of(domain, problem, parallel=True).unroll(1)
+    assert model_of(run.formula, run.taken("(look a)", 1), run.taken("(look b)", 1)) is not None
+    assert model_of(run.formula, run.taken("(dim a b)", 1), run.taken("(dim b a)", 1)) is None
