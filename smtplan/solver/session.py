@@ -13,7 +13,7 @@ from smtplan.solver.smtlib import Term, parse
 
 _LARGEST_LIMIT = 2**32 - 1
 # Z3 keeps some memory of all that a context has seen, so one is retired after this much text.
-_RETIRE_AFTER = 50_000_000
+_RETIRE_AFTER = 5_000_000
 
 
 class Session:
