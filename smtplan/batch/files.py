@@ -47,6 +47,17 @@ def append(stream: IO[bytes], text: str, file: File) -> None:
         stream.flush()
 
 
+def keep_apart(**files: object) -> None:
+    """Refuses one file in two roles, since writing it in one would destroy it in the other."""
+    roles: dict[object, str] = {}
+    for role, file in files.items():
+        if isinstance(file, str | os.PathLike):
+            inode_and_device = os.stat(file)[1:3] if os.path.isfile(file) else None
+            identity = inode_and_device or os.path.abspath(file)
+            if (other := roles.setdefault(identity, role)) != role:
+                raise InputError.of(role, "same-file", f"it is the {other} too", file=os.fspath(file))
+
+
 def is_plain(file: File) -> bool:
     """Whether it is or will be a file that can be read back, unlike a pipe or a device."""
     return os.path.isfile(file) or not os.path.exists(file)

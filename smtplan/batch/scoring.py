@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 from smtplan.batch import cells, specs
 from smtplan.batch.answers import Answer, Line
-from smtplan.batch.files import File, save
+from smtplan.batch.files import File, keep_apart, save
 from smtplan.batch.ledger import open_output
 from smtplan.batch.ordered import ordered_map
 from smtplan.batch.questions import OPTIONS, RENAMING, Command, Entry, Question, fields_of, hard_limit
@@ -65,7 +65,7 @@ def score_file(
     `html` names a page to write, with rates for each column in `by`. `progress` is called after each row.
     """
     question = _question(command, rows, **options)
-    _keep_apart(input=rows, output=output, page=html)
+    keep_apart(input=rows, output=output, page=html)
     by = [column_name(column) for column in ([by] if isinstance(by, str) else by)]
     unread = _rows(question, rows, by)
     tally = Tally(command, _unseen={*by, *map(column_name, question.renamed.values())})
@@ -146,16 +146,6 @@ def _decider(command: Command) -> Callable[..., Result]:
     from smtplan.equivalence import equivalent
 
     return equivalent
-
-
-def _keep_apart(**files: object) -> None:
-    roles: dict[object, str] = {}
-    for role, file in files.items():
-        if isinstance(file, str | os.PathLike):
-            inode_and_device = os.stat(file)[1:3] if os.path.isfile(file) else None
-            identity = inode_and_device or os.path.abspath(file)
-            if (other := roles.setdefault(identity, role)) != role:
-                raise InputError.of(role, "same-file", f"it is the {other} too", file=os.fspath(file))
 
 
 def _page(command: Command, by: Sequence[str], html: File) -> Page:

@@ -12,10 +12,9 @@ import click
 from click.core import ParameterSource
 
 from smtplan import dataset
-from smtplan.batch.files import save
 from smtplan.cli.model_options import MODEL_SETTINGS, model_options
 from smtplan.cli.options import html_option, input_argument, json_option, timeout_option
-from smtplan.cli.output import Status, say, show_diagnostics, tell, wants_json, write_json
+from smtplan.cli.output import Status, save_page, say, show_diagnostics, tell, wants_json, write_json
 from smtplan.cli.progress import Progress
 from smtplan.llm.client import ChatModel
 from smtplan.llm.replies import ModelError
@@ -141,7 +140,7 @@ def evaluate(file: Path, model: ChatModel | None, html: Path | None, **options: 
         say(str(result))
         show_diagnostics(result.warnings)
     if html:
-        save(html, result.html())
+        save_page(html, result.html())
     if model and "no-reply" in result.outcomes:
         tell("Run the same command again to ask for the replies that are missing.")
         return Status.UNKNOWN

@@ -88,8 +88,18 @@ def report_with_page(result: Validation | Equivalence, html: Path | None) -> Sta
     """The verdict is shown first, so that it is not lost if the page cannot be written."""
     status = report(result)
     if html is not None:
-        from smtplan.batch.files import save
         from smtplan.report import page
 
-        save(html, page(result))
+        save_page(html, page(result))
     return status
+
+
+def save_page(html: Path, text: str) -> None:
+    """Never over another file that the command was given."""
+    from smtplan.batch.files import keep_apart, save
+
+    given = click.get_current_context().params
+    files = [value for name, value in given.items() if isinstance(value, Path) and name != "html"]
+    for file in [*files, *given.get("spec_file", ())]:
+        keep_apart(input=file, page=html)
+    save(html, text)

@@ -192,7 +192,7 @@ class Document:
         if others:
             code, message = "wrong-kind", f"expected a {kind}, found a {others[0][1]}"
             fix = "are the arguments swapped? The domain comes first"
-        elif re.match(rf"{_GAP}\((?!define)\w[^()]*+\)", text, re.IGNORECASE):
+        elif re.search(rf"\A{_GAP}\((?!define)\w[^()]*+\)|^1[.):] ", text, re.IGNORECASE | re.MULTILINE):
             fix = "this looks like a plan; are the arguments swapped?"
         self._start = others[0][0] if others else 0
         self._report("error", code, message, (0, 0), fix)
