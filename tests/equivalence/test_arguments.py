@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from smtplan import equivalent
 from smtplan.encodings.colouring import Structure
 from smtplan.encodings.entailment import propagated
