@@ -14,14 +14,14 @@ MAX_DERIVATION = 100  # derived predicates that build on one another
 MAX_STEPS = 1_000_000
 MAX_PLAN_LINES = 4_000_000  # and as many opening brackets
 MAX_PLAN_WORDS = 10_000_000
-MAX_REPLY_PIECES = 1_500_000  # steps, other lines, tags and fences, in a plan that is not tidy
+MAX_REPLY_PIECES = 1_100_000  # steps, other lines, tags and fences, in a plan that is not tidy
 MAX_DIGITS = 1_000  # of a number as written, and of a numerator or denominator as computed
 MAX_INSTANCES = 1_000_000  # that nested quantifiers of one formula expand to
 MAX_STEP_INSTANCES = 20_000_000  # of the quantifiers in all steps of a plan together
 MAX_RULE_INSTANCES = 5_000_000  # of the quantifiers in all rules, times the states of the run
 MAX_RULE_PARTS = 2_000_000  # of one rule, with the quantifiers around its temporal operators expanded
 MAX_RULE_WORK = 100_000_000  # the parts of all rules, times the states of the run
-MAX_DERIVED_WORK = 20_000_000  # tuples that axioms range over along a run, beside those for each step
+MAX_DERIVED_WORK = 5_000_000  # tuples that axioms range over along a run, beside those for each step
 DERIVED_WORK_PER_STEP = 100
 
 _FRAMES_PER_LEVEL = 8

@@ -41,7 +41,7 @@ _LANDMARK = re.compile(
 )
 # Quicker than trying each landmark at each character.
 _HINT = re.compile(
-    r"""\n|```|~~~|\\boxed|<(?!<)|\[(?!\[\[)|\{(?!\{)|\((?=[:dpebsfqa])|(?:start|begin|end)[_-]plan"""
+    r"""\n(?![\d`\n])|```|~~~|\\boxed|<(?!<)|\[(?!\[\[)|\{(?!\{)|\((?=[:dpebsfqa])|(?:start|begin|end)[_-]plan"""
 )
 _LATEX = re.compile(r"\\(?:begin|end)\{\w++\*?\}(?:\{[lcr]++\})?|\\text\w*+(?=\{)|\\[ ,;]|[{}&]")
 _LATEX_BREAK = re.compile(r"\\\\|\\(?:right|long)\w*+|\\to\b")
