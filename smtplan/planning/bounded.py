@@ -52,6 +52,9 @@ class Unrolled:
             self._deadline.check()
             if len(text) > _MAX_PIECE or self.session.sent + len(text) > _MAX_CHARACTERS:
                 raise Undecided("too-large", f"the formula for {counted(self.steps, 'step')} is too large")
+            # Any text may make Z3 pause, for up to a second or two at the largest size.
+            if self._deadline.remaining < self.session.sent / _MAX_CHARACTERS:
+                raise Undecided("timeout", "the time ran out")
             self.session.run(text)
             self._backlog += len(text)
             if self._backlog > _BACKLOG:

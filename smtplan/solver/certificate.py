@@ -61,7 +61,8 @@ def write_certificate(
     """
     claim = json.loads(json.dumps(claim))
     sources = {name: Source(clean(text), name) for name, text in inputs.items()}
-    obligations = derive(sources, claim, deadline or Deadline(None))
+    deadline = deadline or Deadline(None)
+    obligations = derive(sources, claim, deadline)
     scripts = {f"{number:03}-{each.name}.smt2": each.script for number, each in enumerate(obligations, 1)}
     contents = {name: text.encode() for name, text in {**inputs, **scripts}.items()}
     manifest = {
@@ -75,6 +76,7 @@ def write_certificate(
     }
     manifest["digest"] = _digest(manifest, contents)
     contents[MANIFEST] = f"{json.dumps(manifest, indent=2)}\n".encode()
+    deadline.check()
     path = Path(folder)
     _clear(path)
     for name, data in contents.items():

@@ -137,6 +137,15 @@ def test_z3_takes_a_long_formula_in_piece_by_piece(monkeypatch):
         solver.send(["(assert (and true true))"])
 
 
+def test_a_large_formula_does_not_grow_at_the_last_moment(monkeypatch):
+    solver = bounded.Unrolled(TransitionSystem(GroundTask(TASK, NEVER), NEVER), NEVER)
+    monkeypatch.setattr(Deadline, "remaining", 0.5)
+    solver.send(["(assert true)"])
+    solver.session.sent = 20_000_000
+    with pytest.raises(Undecided, match="time ran out"):
+        solver.send(["(assert true)"])
+
+
 def test_long_lines_make_short_chunks():
     block, term = Block("x", NOW, NEVER), f"(or{' p' * 30_000})"
     for _ in range(20):
