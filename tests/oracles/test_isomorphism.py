@@ -168,3 +168,12 @@ def test_a_tall_tower_with_implied_facts_left_out():
     a, b, c = (task_of("blocksworld", blocks, flat, goal) for goal in (full, full[3:], full[4:]))
     assert isomorphism.compare(a, b, timeout=None).verdict is True
     assert isomorphism.compare(a, c, timeout=None).verdict is False
+
+
+def test_a_piece_too_large_to_match_in_time_is_declined(monkeypatch):
+    ring = Scene(dict.fromkeys("abc", 0), {("edge", *pair) for pair in ("ab", "bc", "ca")})
+    monkeypatch.setattr(graphs, "_MAX_NODES", 6)
+    assert isomorphic(ring, ring, Clock(None))
+    monkeypatch.setattr(graphs, "_MAX_NODES", 5)
+    with pytest.raises(Declined, match="over 5 linked"):
+        isomorphic(ring, ring, Clock(None))

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Set
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from smtplan.oracles.answer import Clock
+from smtplan.oracles.answer import Clock, Declined
 from smtplan.pddl.formulas import Fact
 
 if TYPE_CHECKING:
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Colours: TypeAlias = Mapping[str, Hashable]
 Graph: TypeAlias = "PyGraph[Hashable, Hashable]"
+
+_MAX_NODES = 10_000  # in one piece. VF2 orders them in quadratic time before it can be stopped.
 
 
 class Scene(NamedTuple):
@@ -23,13 +25,13 @@ class Scene(NamedTuple):
 
 def isomorphic(a: Scene, b: Scene, clock: Clock) -> bool:
     """VF2 alone takes exponential time on like towers or like balls, so it gets small, coloured pieces."""
-    while _census(a) == _census(b):
-        clock.check()
+    while _census(a, clock) == _census(b, clock):
         palette: dict[Hashable, int] = {}
         before = len(set(a.colours.values()))
-        a, b = _refined(a, palette), _refined(b, palette)
+        a, b = _refined(a, palette, clock), _refined(b, palette, clock)
         if len(palette) == before:
-            return _census(a) == _census(b) and _pair_off(_pieces(a, clock), _pieces(b, clock), clock)
+            alike = _census(a, clock) == _census(b, clock)
+            return alike and _pair_off(_pieces(a, clock), _pieces(b, clock), clock)
     return False
 
 
@@ -37,14 +39,16 @@ def _label(fact: Fact, colours: Colours) -> Hashable:
     return (fact[0], *[colours[name] for name in fact[1:]])
 
 
-def _census(scene: Scene) -> tuple[Counter[Hashable], Counter[Hashable]]:
+def _census(scene: Scene, clock: Clock) -> tuple[Counter[Hashable], Counter[Hashable]]:
+    clock.check()
     return Counter(scene.colours.values()), Counter(_label(fact, scene.colours) for fact in scene.facts)
 
 
-def _refined(scene: Scene, palette: dict[Hashable, int]) -> Scene:
+def _refined(scene: Scene, palette: dict[Hashable, int], clock: Clock) -> Scene:
     """Objects keep a common colour only if they stand at the same places in facts with the same labels."""
     roles: dict[str, list[Hashable]] = {name: [] for name in scene.colours}
     for fact in scene.facts:
+        clock.check()
         label = _label(fact, scene.colours)
         for place, name in enumerate(fact[1:]):
             roles[name].append((label, place))
@@ -63,6 +67,7 @@ def _pieces(scene: Scene, clock: Clock) -> list[Graph]:
     sizes = Counter(scene.colours.values())
     nodes = {name: graph.add_node(colour) for name, colour in scene.colours.items() if sizes[colour] > 1}
     for fact in sorted(scene.facts):
+        clock.check()
         args = fact[1:]
         if len(args) > 1 and (ends := [name for name in dict.fromkeys(args) if name in nodes]):
             node = graph.add_node(_label(fact, scene.colours))
@@ -71,6 +76,8 @@ def _pieces(scene: Scene, clock: Clock) -> list[Graph]:
     pieces = []
     for component in rustworkx.connected_components(graph):
         clock.check()
+        if len(component) > _MAX_NODES:
+            raise Declined(f"over {_MAX_NODES:,} linked objects and facts look alike")
         pieces.append(graph.subgraph(sorted(component)))
     return pieces
 
