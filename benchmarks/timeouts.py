@@ -136,7 +136,6 @@ def commands(task: Shape, folder: Path) -> Iterator[tuple[str, list[str | Path]]
     domain, problem, other, formula, plan = (folder / name for name in task._fields)
     certify = "--certificate", folder / "proof"
     yield "solve", ["solve", domain, problem]
-    yield "solve --cross-check", ["solve", domain, problem, "--cross-check"]
     yield "solve --max-steps", ["solve", domain, problem, "--max-steps", "100000"]
     yield "solve --certificate", ["solve", domain, problem, "--max-steps", "10", *certify]
     if (folder / "proof").exists():

@@ -47,27 +47,29 @@ def command(
     has at most K steps.
     """
     rules = as_spec(spec, spec_file)
-    if plan is not None:
-        if legend:
-            raise click.UsageError("--legend does not go with --plan, whose script has no choices to read")
-        return _print([_plan_script(read_task(domain, problem), as_input(plan, "plan"), rules, steps)])
-    if steps is None:
-        raise click.UsageError("give --steps K, or --plan PLAN")
-    from smtplan.encodings.scripts import planning_script
-
+    if plan is not None and legend:
+        raise click.UsageError("--legend does not go with --plan, whose script has no choices to read")
+    deadline = Deadline(timeout)
     try:
-        return _print(planning_script(domain, problem, steps, rules, legend, Deadline(timeout)))
+        if plan is not None:
+            task = read_task(domain, problem)
+            return _print([_plan_script(task, as_input(plan, "plan"), rules, steps, deadline)])
+        if steps is None:
+            raise click.UsageError("give --steps K, or --plan PLAN")
+        from smtplan.encodings.scripts import planning_script
+
+        return _print(planning_script(domain, problem, steps, rules, legend, deadline))
     except Undecided as stop:
         tell(f"error: the script is not complete: {stop}")
         return Status.UNKNOWN
 
 
-def _plan_script(task: Task, text: Text, rules: list[Text], steps: int | None) -> str:
+def _plan_script(task: Task, text: Text, rules: list[Text], steps: int | None, deadline: Deadline) -> str:
     from smtplan.pddl.plans import plan_for
     from smtplan.validation import plan_script
 
     plan = plan_for(task, text)
-    script = plan_script(task.domain, task.problem, plan, rules)
+    script = plan_script(task.domain, task.problem, plan, rules, deadline)
     too_long = steps is not None and len(plan) > steps
     return script.replace("(check-sat)", "(assert false)\n(check-sat)") if too_long else script
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from smtplan.pddl.formulas import UNBOUND, Binding, Condition, Parameter
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
+from smtplan.pddl.steps import Step
 from smtplan.solver.budget import Deadline
 
 
@@ -23,8 +25,27 @@ class TimedTask(Task):
             yield binding
 
 
+class TimedSteps(Sequence[Step]):
+    """Whatever goes through these steps, or a part of them, looks at the clock for each."""
+
+    def __init__(self, steps: Sequence[Step], deadline: Deadline) -> None:
+        self._steps, self._deadline = steps, deadline
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __getitem__(self, index: Any) -> Any:
+        found: Any = self._steps[index]
+        return TimedSteps(found, self._deadline) if isinstance(index, slice) else found
+
+    def __iter__(self) -> Iterator[Step]:
+        for step in self._steps:
+            self._deadline.check()
+            yield step
+
+
 class TimedState(State):
-    """Also looks for each condition, as rules need, whose quantifiers are expanded beforehand."""
+    """Also looks for each condition and each part of a rule, whose quantifiers are expanded beforehand."""
 
     def __init__(self, task: TimedTask, state: State) -> None:
         super().__init__(task, state.facts, state.values)

@@ -58,7 +58,7 @@ def equivalent(
 
         claims = zip(comparison.sides, solvability(comparison, finding), strict=True)
         found = opinions(
-            tasks, question, result.equivalent, [(side.task, claim) for side, claim in claims], overtime
+            tasks, question, result.equivalent, [(side.task, claim) for side, claim in claims], timeout
         )
         result = replace(result, cross_check=found)
     return result

@@ -8,6 +8,7 @@ from typing import Any
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence
 from smtplan.encodings.invariants.kinds import Invariant
+from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.unrolling import Unrolling
 from smtplan.pddl.diagnostics import counted
 from smtplan.pddl.formulas import Condition
@@ -17,7 +18,7 @@ from smtplan.pddl.reader import read_condition, read_task, require_certain_start
 from smtplan.pddl.source import Source
 from smtplan.pddl.writer import write, write_domain, write_problem
 from smtplan.planning import unreachability
-from smtplan.planning.obligations import TimedSlice, impossible
+from smtplan.planning.obligations import impossible, on_run
 from smtplan.planning.proving import Theorem
 from smtplan.planning.unreachability import Evidence, Sought
 from smtplan.planning.witnesses import Reached, timed
@@ -77,9 +78,9 @@ def _breaks(task: Task, formula: Condition, plan: Plan, deadline: Deadline) -> O
         raise Rejected("a step of its plan cannot be taken")
     if timed(end.state, deadline).holds(formula):
         raise Rejected("the formula holds after its plan")
-    run = TimedSlice(task, plan, deadline)
+    run = PlanSlice(task, plan, deadline=deadline)
     claim = conjunction([*run.applicable, negation(run.at(len(plan)).condition(formula))])
-    return run.obligation("counterexample", claim, satisfiable=True)
+    return on_run("counterexample", run, claim, satisfiable=True)
 
 
 def _statement(task: Task, formula: str, plan: Plan | None, shortest: bool) -> str:

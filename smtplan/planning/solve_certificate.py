@@ -8,6 +8,7 @@ from typing import Any
 from smtplan.encodings.grounding import GroundTask
 from smtplan.encodings.invariants import evidence
 from smtplan.encodings.invariants.kinds import Invariant
+from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.system import TransitionSystem
 from smtplan.encodings.unrolling import Unrolling
 from smtplan.encodings.verifier import Rules, read_spec
@@ -21,7 +22,7 @@ from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_domain, write_problem, write_rule
 from smtplan.planning import exhaustion, unreachability
 from smtplan.planning.findings import Proof
-from smtplan.planning.obligations import TimedSlice, impossible
+from smtplan.planning.obligations import impossible, on_run
 from smtplan.planning.replaying import replayed
 from smtplan.planning.solution import Solution
 from smtplan.planning.unreachability import EXHAUSTION, Sought
@@ -96,8 +97,8 @@ def _statement(
 def _plan_works(task: Task, rules: Rules, plan: Sequence[Step], deadline: Deadline) -> Obligation:
     if replayed(task, plan, rules.temporal, deadline) is None:
         raise Rejected("the replay finds its plan invalid")
-    run = TimedSlice(task, plan, deadline, history=True)
-    return run.obligation("no-failure", negation(run.succeeds(rules.temporal)))
+    run = PlanSlice(task, plan, history=True, deadline=deadline)
+    return on_run("no-failure", run, negation(run.succeeds(rules.temporal)))
 
 
 def _none_within(

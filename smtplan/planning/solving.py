@@ -59,8 +59,7 @@ def solve(
         except Undecided as stop:
             result = replace(result, warnings=(*result.warnings, not_written(certificate, stop)))
     if cross_check:
-        left = None if timeout is None else deadline.remaining
-        result = replace(result, cross_check=(_ask_fast_downward(result, task, rules, max_steps, left),))
+        result = replace(result, cross_check=(_ask_fast_downward(result, task, rules, max_steps, timeout),))
     return result
 
 

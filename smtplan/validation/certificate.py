@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from smtplan.encodings.plan_slice import PlanSlice
-from smtplan.encodings.timed import TimedTask
+from smtplan.encodings.timed import TimedSteps, TimedTask
 from smtplan.encodings.verifier import Rules, Spec, read_spec
 from smtplan.pddl.expansion import check_run
 from smtplan.pddl.formulas import Fact
@@ -17,7 +17,6 @@ from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_ce
 from smtplan.pddl.source import Source
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_domain, write_problem, write_rule
-from smtplan.planning.obligations import TimedSlice, TimedSteps
 from smtplan.solver.budget import Deadline
 from smtplan.solver.certificate import Claim, Folder, Obligation, Rejected, write_certificate
 from smtplan.solver.smtlib import FALSE, Term, conjunction, negation
@@ -26,7 +25,13 @@ from smtplan.validation.result import Validation
 from smtplan.validation.validating import well_formed_prefix
 
 
-def plan_script(domain: DomainInput, problem: ProblemInput, plan: PlanInput, spec: Spec = None) -> str:
+def plan_script(
+    domain: DomainInput,
+    problem: ProblemInput,
+    plan: PlanInput,
+    spec: Spec = None,
+    deadline: Deadline | None = None,
+) -> str:
     """An SMT-LIB script that is satisfiable exactly when the plan is valid."""
     task = read_task(domain, problem)
     require_certain_start(task, "encode")
@@ -34,7 +39,7 @@ def plan_script(domain: DomainInput, problem: ProblemInput, plan: PlanInput, spe
     read = plan_for(task, plan)
     steps, flaw = well_formed_prefix(task, read)
     check_run(task, steps, rules)
-    run = PlanSlice(metered(task, len(steps)), steps, history=bool(rules))
+    run = PlanSlice(metered(task, len(steps)), steps, history=bool(rules), deadline=deadline)
     return _script(run, run.succeeds(rules) if read.readable and flaw is None else FALSE)
 
 
@@ -76,7 +81,7 @@ def derive(inputs: Mapping[str, Source], claim: Claim, deadline: Deadline) -> li
         raise Rejected("its statement is not what the replay shows")
     if fault is not None:
         return [_fails(task, steps[:step], rules, step is None, start, deadline)]
-    run = TimedSlice(task, steps, deadline, history=bool(rules))
+    run = PlanSlice(task, steps, history=bool(rules), deadline=deadline)
     fails = negation(run.succeeds(rules, finished=flaw is None))
     return [
         Obligation("some-start", _script(run), satisfiable=True),
@@ -92,7 +97,7 @@ def _fails(
     start: list[Fact],
     deadline: Deadline,
 ) -> Obligation:
-    run = TimedSlice(task, steps, deadline, history=True)
+    run = PlanSlice(task, steps, history=True, deadline=deadline)
     terms = {fact: run.at(0).frame.fact(fact) for fact in sorted(task.problem.unknown)}
     from_start = conjunction(term if fact in start else negation(term) for fact, term in terms.items())
     fails = negation(run.succeeds(rules, finished=finished))

@@ -52,6 +52,7 @@ def test_it_says_what_is_missing(command):
     status, out, err = command("encode", *ROAD_TRIP)
     assert (status, out) == (2, "") and "--steps" in err
     assert command("encode", *ROAD_TRIP, "--steps", 5, "--timeout", 0)[:2] == (3, "")
+    assert command("encode", DOMAIN, BW_RAND_6, "--plan", VALID_PLAN, "--timeout", 0)[:2] == (3, "")
 
 
 SCRIPT = """

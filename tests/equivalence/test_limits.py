@@ -136,8 +136,8 @@ def test_a_certificate_that_is_late_is_left_out_and_the_verdict_stays(monkeypatc
     assert not list(tmp_path.iterdir())
 
 
-def test_the_oracles_get_only_the_time_that_is_left(monkeypatch):
+def test_the_oracles_answer_when_our_own_time_is_gone(monkeypatch):
     monkeypatch.setattr(Deadline, "with_grace", lambda _: Deadline(0))
     result = equivalent(*ARGUMENTS["one-unsolvable"][:3], cross_check=True, timeout=None)
     assert result.equivalent is False
-    assert [each.verdict for each in result.cross_check] == [None] * 4
+    assert [each.verdict for each in result.cross_check].count(None) < 4

@@ -9,6 +9,7 @@ from smtplan._lazy import once
 from smtplan.encodings import guards
 from smtplan.encodings.blocks import NOW, Block
 from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.plan_slice import PlanSlice
 from smtplan.encodings.propagation import Propagation
 from smtplan.encodings.system import TransitionSystem
 from smtplan.encodings.theory import Theory
@@ -18,7 +19,6 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.reader import read_task
 from smtplan.pddl.steps import Step
 from smtplan.planning import bounded
-from smtplan.planning.obligations import TimedSlice
 from smtplan.planning.relaxed_plan import RelaxedPlanner
 from smtplan.planning.replaying import replayed
 from smtplan.planning.space import StateSpace
@@ -75,7 +75,7 @@ def test_a_long_replay_can_be_stopped():
 def test_the_slice_of_a_long_plan_can_be_stopped():
     plan = [Step("pick-up", ["b1"]), Step("put-down", ["b1"])] * 100
     with pytest.raises(Undecided):
-        TimedSlice(TASK, plan, Looks(50), history=True)
+        PlanSlice(TASK, plan, history=True, deadline=Looks(50))
 
 
 @pytest.mark.parametrize("ending", ["", "(put-down b1)"], ids=["valid", "invalid"])

@@ -2,7 +2,6 @@ import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from itertools import chain, repeat
 
 import pytest
 import z3
@@ -16,7 +15,6 @@ from smtplan.pddl.reader import read_condition, read_task
 from smtplan.planning import search
 from smtplan.planning.downward import downward_plan
 from smtplan.planning.portfolio import Portfolio
-from smtplan.solver import budget
 from smtplan.solver.budget import Deadline
 from tests.examples import BW_RAND_6, DOMAIN
 from tests.planning.tasks import CYCLE, ROAD_TRIP, TRIP, blocks, counting, pigeons, problem, wide
@@ -196,17 +194,12 @@ class TestFastDownward:
         monkeypatch.setattr(planners, "find_plan", lambda *_, **__: answer)
         assert solve(DOMAIN, BW_RAND_6, max_steps=bound, cross_check=True).cross_check[0].agrees is agrees
 
-    def test_it_gets_the_time_that_is_left(self, monkeypatch):
+    def test_it_has_a_timeout_of_its_own(self, monkeypatch):
         def find_plan(task, shortest, timeout):
             return Answer("fast-downward", None, f"{timeout} seconds")
 
         monkeypatch.setattr(planners, "find_plan", find_plan)
-        clock = chain([0], repeat(12))
-        monkeypatch.setattr(budget, "monotonic", lambda: next(clock))
-        assert solve(DOMAIN, BW_RAND_6, timeout=30, cross_check=True).cross_check[0].detail == "18 seconds"
-        assert (
-            solve(DOMAIN, BW_RAND_6, timeout=None, cross_check=True).cross_check[0].detail == "None seconds"
-        )
+        assert solve(DOMAIN, BW_RAND_6, timeout=30, cross_check=True).cross_check[0].detail == "30 seconds"
 
     def test_it_is_not_asked_about_a_spec(self):
         (opinion,) = solve(DOMAIN, BW_RAND_6, spec="(always (clear b5))", cross_check=True).cross_check
