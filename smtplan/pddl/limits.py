@@ -6,8 +6,8 @@ from itertools import islice
 
 MAX_BYTES = 64 * 2**20
 MAX_NESTING = 500  # of brackets, and the types above one type
-MAX_BRACKETS = 2_000_000  # pairs, in a domain, a problem or a formula
-MAX_WORDS = 5_000_000  # in the same; a comment is one
+MAX_BRACKETS = 5_000_000  # pairs, in a domain, a problem or a formula
+MAX_WORDS = 15_000_000  # in the same; a comment is one
 MAX_TYPES = 10_000  # each counted once for each of its parents
 MAX_VARIABLES = 1_000  # in one list, or in scope at once
 MAX_DERIVATION = 100  # derived predicates that build on one another

@@ -11,6 +11,8 @@ from smtplan.pddl.model import Task
 class Step(str):
     """One step. It is its own text, such as `(stack b5 b3)`, and knows its parts."""
 
+    __slots__ = ("action", "args")
+
     action: str
     args: tuple[str, ...]
 
@@ -20,8 +22,8 @@ class Step(str):
         step.action, step.args = action, args
         return step
 
-    def __getnewargs__(self) -> tuple[str, tuple[str, ...]]:  # type: ignore[override]
-        return self.action, self.args
+    def __reduce__(self) -> tuple[type[Step], tuple[str, tuple[str, ...]]]:
+        return Step, (self.action, self.args)
 
 
 def malformation(task: Task, step: Step) -> str | None:
