@@ -8,6 +8,7 @@ from smtplan import equivalent
 from smtplan.encodings.colouring import Structure
 from smtplan.encodings.entailment import propagated
 from smtplan.encodings.grounding import GroundTask
+from smtplan.encodings.invariants.kinds import ANY, Group, Implication
 from smtplan.encodings.invariants.lifted import task_invariants
 from smtplan.encodings.propagation import Propagation
 from smtplan.encodings.theory import Theory
@@ -15,7 +16,7 @@ from smtplan.equivalence import closing, matching
 from smtplan.equivalence.exclusion import Bounds, remaining, telling
 from smtplan.equivalence.goal_states import GoalStates
 from smtplan.equivalence.searching import CounterexampleSearch
-from smtplan.pddl.formulas import FALSE
+from smtplan.pddl.formulas import FALSE, Atom, Equal, Not, Parameter
 from smtplan.pddl.interpreter import State
 from smtplan.pddl.reader import read_condition, read_task
 from smtplan.pddl.steps import Step
@@ -106,6 +107,21 @@ def test_every_lemma_holds_in_every_reachable_state_whatever_was_assumed(domain,
         for clause in known.lemmas(facts):
             assert all(any((fact in state.facts) == value for fact, value in clause) for state in states)
     assert 20 < conflicts < 80
+
+
+def test_a_group_says_nothing_of_the_objects_that_it_exempts():
+    group = Group((Parameter("?x"),), (Atom("on", ("?x", ANY)),), exempt=frozenset({("a",)}))
+    theory = Theory(read_task(BLOCKS, blocks("a b c", "")), [group])
+    known = Propagation(theory, NEVER).given([(("on", "a", "b"), True), (("on", "b", "c"), True)])
+    assert not known.excluded(("on", "a", "c"))
+    assert known.excluded(("on", "b", "a"))
+
+
+def test_a_fact_that_an_implication_forbids_is_a_conflict():
+    apart = Implication((Atom("on", ("?x", "?y")),), Not(Equal("?x", "?y")))
+    known = Propagation(Theory(read_task(BLOCKS, blocks("a b", "")), [apart]), NEVER)
+    assert known.given([(("on", "a", "b"), True)]).conflict is None
+    assert known.given([(("on", "a", "a"), True)]).conflict == ((("on", "a", "a"), False),)
 
 
 def test_a_dead_end_proves_nothing_about_the_start():
