@@ -18,6 +18,7 @@ from smtplan.pddl.model import Domain, Rule, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write
 from smtplan.solver.budget import Deadline
+from smtplan.solver.loading import load
 from smtplan.solver.session import Session, has_model, session
 from smtplan.solver.smtlib import TRUE, Term, as_number, conjunction, equality, negation, real
 
@@ -90,7 +91,8 @@ def _judge_every_start(
 ) -> Judgement:
     run = PlanSlice(task, steps, history=bool(rules), deadline=deadline)
     fails = negation(run.succeeds(rules, finished=finished))
-    with session(f"{run.script}(assert {fails})") as z3:
+    with session() as z3:
+        load(z3, f"{run.script}(assert {fails})", deadline)
         if z3.satisfiable(deadline):
             return Judgement(_start(z3, task, run))
     return Judgement(None, _cost(run, len(steps), finished, deadline))
@@ -100,7 +102,8 @@ def _cost(run: PlanSlice, length: int, finished: bool, deadline: Deadline) -> Fr
     """Raises `InputError` if there is no start, from which any plan would seem to succeed."""
     problem = run.task.problem
     cost = run.cost(length) if finished and problem.metric else None
-    with session(run.script) as z3:
+    with session() as z3:
+        load(z3, run.script, deadline)
         if not z3.satisfiable(deadline):
             file = problem.source.name if problem.source else ""
             raise InputError.of("problem", "contradictory-init", "`:init` allows no state at all", file=file)
@@ -145,7 +148,8 @@ def literals_relied_on(
             literals[name] = write(atom_of(fact))
         elif fact not in task.problem.unknown:
             literals[negation(name)] = write(Not(atom_of(fact)))
-    with session(f"{run.script}(assert {fails})") as z3:
+    with session() as z3:
+        load(z3, f"{run.script}(assert {fails})", deadline)
         needed = list(literals)
         for candidate in [None, *literals]:
             if candidate is None or candidate in needed:
