@@ -102,6 +102,12 @@ def codes(text):
         "Oops, remove the last step.",
         "That should do. Repeat steps 1-2.",
         "Insert a put-down after step 3.",
+        "Swap steps 1 and 2.",
+        "Remove step 3 because it is redundant.",
+        "Move the last step to the front.",
+        "Move step 2 after step 3.",
+        "Repeat these steps three times.",
+        "Wait, skip step 2 altogether.",
     ],
 )
 @pytest.mark.parametrize("plan", [f"{PLAN}\n\n", FENCED])
@@ -116,6 +122,11 @@ def test_an_order_to_change_steps_withdraws_the_plan(plan, order):
         f"{FENCED}Steps 1 and 2 must be swapped.",
         f"{FENCED}You could also swap steps 1 and 2.",
         f"{FENCED}Skip step 2 and the plan fails.",
+        f"{FENCED}Skip step 2 and the goal is not reached.",
+        f"{FENCED}Swap steps 1 and 2 for an equally good plan.",
+        f"{FENCED}Reverse these steps to get back to the start.",
+        f"{FENCED}Remove the first line before running a validator.",
+        f"{FENCED}Ignore the previous steps I gave you.",
         f"{FENCED}Sorry, I meant b3.",
         f"{FENCED}Hmm, this does not work.",
         f"1. {A}\n2. {B}\nSwap steps 1 and 2.\n3. {C}\n4. {D}",
@@ -166,7 +177,26 @@ def test_a_legend_is_passed_over_with_a_warning(plan, legend):
     assert codes(plan + legend) in (["skipped-line"], ["quoted-steps"])
 
 
-@pytest.mark.parametrize("more", ["stack(x, y)", "Then:\n(stack x y)", "\n**Lift it**\n(pick-up b9)"])
+def test_a_remark_on_times_repeats_nothing():
+    assert read(f"{A} - the times match\n{B}") == [A, B]
+
+
+@pytest.mark.parametrize("title", ["Key:", "Notation:"])
+def test_the_title_of_a_legend_does_not_hide_a_correction(title):
+    assert read(f"{FENCED}That is wrong. The corrected plan follows.\n{title}\n{X}") == [X]
+
+
+def test_a_part_of_a_plan_may_be_about_a_key():
+    assert read(f"Door:\n{A}\n{B}\n\nKey:\n{C}\n{D}") == STEPS
+
+
+def test_a_corrected_plan_with_unknown_objects_is_no_legend():
+    assert read(f"{FENCED}Actually the right plan is:\npick-up(x)\nstack(x, y)") == [MALFORMED, MALFORMED]
+
+
+@pytest.mark.parametrize(
+    "more", ["stack(x, y)", "Then:\n(stack x y)", "Then:\nstack(x, y)", "\n**Lift it**\n(pick-up b9)"]
+)
 def test_a_step_with_unknown_objects_is_no_legend(more):
     assert read(f"{PLAN}\n{more}") == [*STEPS, MALFORMED]
 

@@ -20,9 +20,17 @@ _EDIT = (
 _AMENDS = re.compile(
     rf"(?:{_SECOND_THOUGHT}|then|next|finally|and|also|replace|insert|append)\b(?!,?\snot(?:e|ice)\b)"
 )
+_PLACE = rf"(?:the\s)?(?:{_STEPS}|[\d(]|(?:end|start|front|beginning|position)\b)"
+# What may follow the steps in an order. Other words make it advice: "Reverse these steps to get back."
+_REST = (
+    rf"\d*+(?:(?:\s?[,&\u2013-]\s?|\s(?:and|to|through|before|after|at)\s){_PLACE}\d*+){{0,20}}"
+    r"(?:\W*+$|[.,;:!]|\s[(\u2013\u2014-]|\u2014|(?<=\()"
+    r"|\s(?:with|by|because|since|as|again|once|twice|\w++\s(?:more\s)?times|entirely|above|instead|from)\b)"
+)
 _ORDERS = re.compile(
-    rf"(?:^|[.!]\s|\b{_SECOND_THOUGHT}\W{{1,4}}+)(?:please\s)?{_EDIT}{_STEPS}"
-    r"(?![^.]{0,100}?(?:\?|\b(?:if|would|fails?|breaks?)\b))"  # "Skip step 2 and the plan fails."
+    rf"(?:\b{_SECOND_THOUGHT}\W{{1,4}}+(?:please\s)?{_EDIT}{_STEPS}"
+    rf"|(?:^|[.!]\s)(?:please\s)?{_EDIT}{_STEPS}(?={_REST}))"
+    r"(?![^.]{0,100}?(?:\?|\b(?:if|would|fails?|breaks?)\b))"  # "Skip step 2, and the plan fails."
 )
 _SUGGESTS = re.compile(
     rf"\b(?:{_EDIT}(?:{_STEPS}|(?:plan|steps|above)\b)"

@@ -27,7 +27,7 @@ _FRESH = re.compile(
     rf"|another|alternative)\s(?:\w++\s)?{_PLAN}\b"
 )
 _CONCLUDES = re.compile(rf"(?:\b{_PLAN}\s(?:becomes|is\snow)|[.!]\sfinal):$")
-_LEGEND = re.compile(r"(?:legend|key|notation|glossary|where|(?:action\s)?definitions):?")
+_LEGEND = re.compile(r"(?:legend|notation|glossary|where|(?:action\s)?definitions):?")
 _GOES_ON = re.compile(r"\b(?:continu\w++|remaining\s(?:steps|actions)|rest\sof\sthe|followed\sby|append)\b")
 _EXPLAINS = re.compile(
     r"\b(?:note|notice|expla\w++|verif\w++|check\w*+|validat\w++|simulat\w++|trace|why|key|crucial|critical"
@@ -55,7 +55,11 @@ def cue_in(gap: Sequence[Line]) -> Cue:
     """The nearest clear word decides. Weaker ones count only in the line that leads in."""
     prose = [line for line in gap if line.kind in (Kind.PROSE, Kind.DOUBTFUL, Kind.FACTS)]
     if prose and _LEGEND.fullmatch(prose[-1].text):
-        return Cue.LEGEND
+        return Cue.NEW if _cue_of(prose[:-1]) is Cue.NEW else Cue.LEGEND
+    return _cue_of(prose)
+
+
+def _cue_of(prose: Sequence[Line]) -> Cue:
     for line in reversed(prose):
         if _CONCLUDES.search(line.text) or (_FRESH.search(line.text) and not _EXPLAINS.match(line.text)):
             return Cue.NEW

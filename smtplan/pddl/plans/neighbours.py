@@ -7,12 +7,13 @@ from itertools import groupby, pairwise
 
 from smtplan.pddl.plans.competition import verbatim
 from smtplan.pddl.plans.content import Kind
+from smtplan.pddl.plans.cues import Cue, cue_in
 from smtplan.pddl.plans.lines import Line
 from smtplan.pddl.plans.phrases import Form
-from smtplan.pddl.plans.vocabulary import is_sentence
+from smtplan.pddl.plans.vocabulary import Vocabulary, is_sentence
 
 
-def settle(lines: list[Line]) -> list[Line]:
+def settle(lines: list[Line], vocabulary: Vocabulary) -> list[Line]:
     """The lines that say something, with their final kinds. Only a caption ever stops being a step."""
     _mark_cut_off(lines)
     lines = [line for line in lines if line.kind not in (Kind.BLANK, Kind.ASIDE)]
@@ -21,6 +22,7 @@ def settle(lines: list[Line]) -> list[Line]:
         for items in (*_numbered_lists(lines), *_bulleted_lists(lines)):
             _count_items([line for line in items if not line.caption])
         _doubt_stray_facts(lines)
+        _count_announced(lines, vocabulary)
         _count_adjacent(lines)
         _count_adjacent(lines[::-1])
         _count_tagged(lines)
@@ -112,6 +114,15 @@ def _doubt_stray_facts(lines: list[Line]) -> None:
             introduced = line.kind is Kind.PROSE
         elif not introduced and not line.bullet and line.text.replace("(not ", "").count("(") == 1:
             line.kind = Kind.DOUBTFUL
+
+
+def _count_announced(lines: list[Line], vocabulary: Vocabulary) -> None:
+    """A bare `stack(x, y)` is no legend where a new plan, or more of one, was announced."""
+    for above, line in pairwise(line for line in lines if line.kind is not Kind.FENCE):
+        is_call = line.kind is Kind.DOUBTFUL and line.text.endswith(")")
+        is_led_in = is_call and above.heading and any(map(vocabulary.is_schema, line.steps))
+        if is_led_in and cue_in([above]) in (Cue.NEW, Cue.MORE):
+            _count(line)
 
 
 def _count_adjacent(lines: list[Line]) -> None:

@@ -53,7 +53,7 @@ def _stray_line(plan: Draft, lines: list[Line], vocabulary: Vocabulary) -> Line 
 def _correction(plan: Draft, lines: list[Line]) -> Line | None:
     """Words that find fault with the plan. Among its steps, models think aloud, so few words count."""
     for line in lines:
-        if line.row >= plan.row and line.text not in line.steps:
+        if line.row >= plan.row and line.text not in line.steps and not line.is_bare:
             is_closing = line.row > plan.lines[-1].row and line.kind is not Kind.STEPS
             if suggests_change(line) or (is_closing and retracts([line])):
                 return line

@@ -58,7 +58,8 @@ _COST = re.compile(r"[(\[][\d.\s]++[)\]].?")
 _EXPLANATION = re.compile(r"[-:(,.|\u2014]|because|since|so\s")
 _MORE_TO_DO = re.compile(
     r"[\s(\[,-]*+(?P<do>do\s(?:it|this|that|so)\s)?"
-    r"(?:[x\u00d7]\s?\d|\d++\s?[x\u00d7]\b|(?:\d++\s?|[a-z]{3,5}\s)(?:more\s)?times\b|twice|thrice|repeat"
+    r"(?:[x\u00d7]\s?\d|\d++\s?[x\u00d7]\b|twice|thrice|repeat"
+    r"|(?:\d++|two|three|four|five|six|seven|eight|nine|ten|many|several)\s?(?:more\s)?times\b"
     r"|(?(do)again|(?:and\s)?then\s(?!the\b)))"
 )
 

@@ -17,7 +17,7 @@ from smtplan.pddl.source import Source
 def read_reply(source: Source, vocabulary: Vocabulary) -> Plan:
     answer = unwrapped(without_thinking(source.text.lower()), vocabulary)
     lines = list(Scanner(answer, LineReader(vocabulary)).lines())
-    choice = choose(runs_in(settle(lines)), vocabulary)
+    choice = choose(runs_in(settle(lines, vocabulary)), vocabulary)
     steps = tuple(choice.plan.steps) if choice.plan else ()
     differing = {tuple(draft.steps) for draft in [*choice.replaced, choice.plan] if draft}
     warnings = tuple(warning_at(source, *found) for found in passed_over(choice, lines, vocabulary))
