@@ -31,15 +31,17 @@ class Attempt(NamedTuple):
         return cls(plain(said[-1], "reply") if said else "", asked, columns, Path.cwd())
 
     @property
+    def echoed(self) -> list[str]:
+        """The prompt's messages of which the reply holds a copy."""
+        long = [prompt for prompt in self.prompts if len(prompt) >= _SHORTEST_ECHO]
+        return [prompt for prompt in long if _squeezed(prompt) in _squeezed(self.reply)]
+
+    @property
     def own_words(self) -> str:
         """The reply without any copy of the prompt, whose worked examples would count as an answer."""
         reply = self.reply
-        for prompt in self.prompts:
-            # The pattern is slow to compile, and few replies need it.
-            if len(prompt) >= _SHORTEST_ECHO and _squeezed(prompt) in _squeezed(reply):
-                reply = re.sub(
-                    r"\s*".join(map(re.escape, _squeezed(prompt))), "\n", reply, flags=re.IGNORECASE
-                )
+        for prompt in self.echoed:
+            reply = re.sub(r"\s*".join(map(re.escape, _squeezed(prompt))), "\n", reply, flags=re.IGNORECASE)
         return reply
 
 

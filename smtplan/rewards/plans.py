@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from smtplan.batch import cells
@@ -12,6 +13,7 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.model import Task
 from smtplan.pddl.plans import Plan, plan_for
 from smtplan.pddl.reader import read_task
+from smtplan.pddl.steps import Step
 from smtplan.rewards.attempts import Attempt, Parts
 from smtplan.rewards.progress import goal_gained, needed_steps
 from smtplan.solver.budget import Deadline, Undecided
@@ -37,22 +39,28 @@ def plan_parts(attempt: Attempt, wanted: Collection[str], deadline: Deadline) ->
 
 def _verdict(task: Task, attempt: Attempt, rules: Rules, deadline: Deadline) -> Validation:
     """Steps that are copied from the prompt count only in a plan that the reply itself takes further."""
-    own_words = attempt.own_words
-    own = verdict_on(task, plan_for(task, own_words), rules, deadline)
-    if own_words == attempt.reply or own.valid is not False:
-        return own
-    plan = plan_for(task, attempt.reply)
-    if copied := _steps_besides(own.plan, plan):
-        whole = verdict_on(task, plan, rules, deadline)
-        if whole.step is None or whole.step > copied + 1:  # so a step of its own is taken
-            return whole
+    own = verdict_on(task, plan_for(task, attempt.own_words), rules, deadline)
+    if own.valid is False and (echoed := attempt.echoed):
+        with suppress(InputError):
+            plan = plan_for(task, attempt.reply)
+            if _includes(plan, own.plan):
+                # The reader may have passed over the reply's own steps, and found their like in a copy.
+                copied = max(len(plan) - len(own.plan), sum(len(plan_for(task, text)) for text in echoed))
+                whole = verdict_on(task, plan, rules, deadline)
+                if len(_taken(whole)) > copied:
+                    return whole
     return own
 
 
-def _steps_besides(own: Plan, whole: Plan) -> int:
-    """How many more steps `whole` has, or 0 unless it is a single plan with those of `own` in their order."""
+def _includes(whole: Plan, own: Plan) -> bool:
+    """Whether `whole` is a single plan that has the steps of `own` in their order, and more."""
     rest = iter(whole)
-    return len(whole) - len(own) if own and whole.drafts <= 1 and all(step in rest for step in own) else 0
+    return 0 < len(own) < len(whole) and whole.drafts <= 1 and all(step in rest for step in own)
+
+
+def _taken(result: Validation) -> Sequence[Step]:
+    steps = result.plan.steps
+    return steps if result.step is None else steps[: max(0, result.step - 1)]
 
 
 def _parts(
@@ -67,7 +75,7 @@ def _parts(
     if not plan or plan.drafts > 1:
         return {}
     start = result._start or State.initial(task)
-    taken = plan.steps if result.step is None else plan.steps[: max(0, result.step - 1)]
+    taken = _taken(result)
     parts: Parts = {"readable": well_formed_prefix(task, plan)[1] is None}
     if "goal" in wanted:
         parts["goal"] = goal_gained(start, taken)

@@ -183,6 +183,15 @@ def test_copied_steps_count_only_if_the_reply_takes_them_further():
     assert parts([prompt, *WHOLE], prompt=prompt) == parts(WHOLE)
 
 
+@pytest.mark.parametrize("example", [HALF, WHOLE], ids=["half", "whole"])
+@pytest.mark.parametrize("layout", ["{}", "<answer>\n{}\n</answer>"])
+@pytest.mark.parametrize("remark", ["First {}, as shown.", "```\n{}\n```"])
+def test_an_echo_gains_nothing_by_naming_one_of_its_steps(example, layout, remark):
+    prompt = "Write a plan like this example:\n" + layout.format("\n".join(example))
+    own = remark.format(example[-1])
+    assert gains_nothing(parts([prompt, own], prompt=prompt), parts(own))
+
+
 def test_the_parts_of_a_problem():
     right = TASK["problem"]
     assert parts(right, PROBLEM_PARTS) == {"equivalent": 1, "readable": 1, "init": 1, "goal": 1}
