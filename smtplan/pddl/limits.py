@@ -21,8 +21,8 @@ MAX_STEP_INSTANCES = 20_000_000  # of the quantifiers in all steps of a plan tog
 MAX_RULE_INSTANCES = 5_000_000  # of the quantifiers in all rules, times the states of the run
 MAX_RULE_PARTS = 2_000_000  # of one rule, with the quantifiers around its temporal operators expanded
 MAX_RULE_WORK = 100_000_000  # the parts of all rules, times the states of the run
-MAX_DERIVED_WORK = 5_000_000  # tuples that axioms range over along a run, beside those for each step
-DERIVED_WORK_PER_STEP = 100
+MAX_DERIVED_WORK = 50_000_000  # tuples that axioms range over along a run, beside those for each step
+DERIVED_WORK_PER_STEP = 1_000
 
 _FRAMES_PER_LEVEL = 8
 

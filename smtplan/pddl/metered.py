@@ -9,7 +9,7 @@ from smtplan.pddl.formulas import Binding, Condition, Fact, Parameter
 from smtplan.pddl.limits import DERIVED_WORK_PER_STEP, MAX_DERIVED_WORK
 from smtplan.pddl.model import Problem, Task
 
-_WORK_PER_FACT = 10  # a tuple of a quantifier is 1
+_WORK_PER_FACT = 100  # it stays in memory, while a tuple of a quantifier, which is 1, only takes time
 _IN_AXIOM = ""  # no variable has this name; it marks a binding and all that extend it
 
 
@@ -44,6 +44,6 @@ class _MeteredTask(Task):
         if self.left < 0:
             message = (
                 f"derived predicates such as `{predicate}` range over more than {MAX_DERIVED_WORK:,} tuples"
-                f" in all, and {DERIVED_WORK_PER_STEP} more for each step"
+                f" in all, and {DERIVED_WORK_PER_STEP:,} more for each step"
             )
             raise InputError.of("plan", "limit-derived", message, "give their variables narrower types")

@@ -118,7 +118,7 @@ PAIRS = domain(
 @pytest.mark.parametrize("stretch", [1000, 2])
 def test_the_work_on_derived_predicates_is_limited(stretch, monkeypatch):
     monkeypatch.setattr("smtplan.validation.judge._STRETCH", stretch)
-    monkeypatch.setattr(metered, "MAX_DERIVED_WORK", 3000)
+    monkeypatch.setattr(metered, "MAX_DERIVED_WORK", 10_000)
     assert smtplan.validate(POWER, CHAIN, "(light o0)\n(cut o0)")
     assert (
         refusal(POWER, CHAIN, "(light o0)\n(cut o0)\n" * 30, spec="(sometime (live o29))") == "limit-derived"
@@ -127,8 +127,16 @@ def test_the_work_on_derived_predicates_is_limited(stretch, monkeypatch):
     assert smtplan.validate(PAIRS, problem(15), "(look)")
 
 
+def test_a_derived_fact_counts_for_much_more_than_a_tuple(monkeypatch):
+    monkeypatch.setattr(metered, "MAX_DERIVED_WORK", 10_000)
+    scans = domain("(:derived (bare) (forall (?a ?b) (not (edge ?a ?b))))")
+    assert smtplan.validate(scans, problem(90, goal="(bare)"), "()")
+    assert refusal(scans, problem(110, goal="(bare)"), "()") == "limit-derived"
+    assert refusal(PAIRS, problem(90, goal="(forall (?a) (far ?a))"), "()") == "limit-derived"
+
+
 def test_facts_are_derived_anew_only_after_a_step_that_bears_on_them(monkeypatch):
-    monkeypatch.setattr(metered, "MAX_DERIVED_WORK", 3000)
+    monkeypatch.setattr(metered, "MAX_DERIVED_WORK", 10_000)
     assert smtplan.validate(POWER, CHAIN, "(on)\n(off)\n" * 100, spec="(always (not (live o29)))")
 
 
