@@ -125,10 +125,7 @@ def _question(
     if "spec" in options:
         spec = cells.plain(options["spec"] or [], "spec")
         options["spec"] = [load(text, "spec") for text in (spec if isinstance(spec, list) else [spec])]
-        if domain is None:
-            specs.check_brackets(options["spec"])
-        else:
-            specs.check_against(domain, options["spec"])
+        specs.check_brackets(options["spec"])  # and no more, since a row may bring its own domain
     if root is None:
         root = Path(rows).parent if isinstance(rows, str | os.PathLike) else ""
     options = OPTIONS[command] | options

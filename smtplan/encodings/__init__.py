@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from smtplan._lazy import lazy_exports
+from smtplan.solver.budget import Undecided
 
 if TYPE_CHECKING:
     from smtplan.encodings.bijection import Bijection
     from smtplan.encodings.entailment import Entailment
     from smtplan.encodings.run import Run
     from smtplan.encodings.system import TransitionSystem
-    from smtplan.solver.budget import Undecided
 else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
@@ -17,7 +17,6 @@ else:
             "bijection": ["Bijection"],
             "entailment": ["Entailment"],
             "run": ["Run"],
-            "guards": ["Undecided"],  # which imports it from `solver.budget`
             "system": ["TransitionSystem"],
         },
     )

@@ -16,7 +16,7 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.matching import FactIndex
 from smtplan.pddl.model import Task
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
-from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.budget import NO_DEADLINE, Deadline, Undecided
 from smtplan.solver.loading import load
 from smtplan.solver.session import session
 from smtplan.solver.smtlib import (
@@ -177,7 +177,7 @@ class Bijection(Embedding):
             task = read_task(domain, problem, role)
             require_certain_start(task, "Bijection", role)
             starts.append(Structure.of_start(task, same_names))
-        return cls(BijectionSearch(starts[0], starts[1], Deadline(None)), ctx)
+        return cls(BijectionSearch(starts[0], starts[1], NO_DEADLINE), ctx)
 
     def maps(self, name: str, image: str) -> z3.BoolRef:
         """That the bijection takes this object of A to that object of B."""

@@ -19,7 +19,7 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.reader import DomainInput, ProblemInput, read_task, require_certain_start
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write_fact
-from smtplan.solver.budget import Deadline
+from smtplan.solver.budget import NO_DEADLINE, Deadline
 
 if TYPE_CHECKING:
     import z3
@@ -107,7 +107,7 @@ class TransitionSystem:
             any_start=any_start,
             parallel=parallel,
         )
-        system.deadline = Deadline(None)
+        system.deadline = NO_DEADLINE
         return system
 
     def unroll(self, steps: int, *, ctx: z3.Context | None = None, name: str = "") -> Run:

@@ -23,9 +23,8 @@ from smtplan.pddl.interpreter import State
 from smtplan.pddl.plans import Plan
 from smtplan.pddl.writer import write
 from smtplan.planning.witnesses import Reached
-from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.budget import NO_DEADLINE, Deadline, Undecided
 
-_NEVER = Deadline(None)  # a no needs its witness, however late it is
 _MOST_DOUBTS = 5
 _WEAKENING_SECONDS = 0.25
 _MOST_OBJECTS_SEARCHED = 100  # beyond that, the time is gone before the formula is built
@@ -138,7 +137,7 @@ def _goals_differ(comparison: Comparison, finding: Finding, deadline: Deadline) 
         for role, side, other, goal, names in zip(
             ROLES, comparison.sides, comparison.sides[::-1], goals, (inverse(mapping), mapping), strict=True
         )
-        if (reached := side.counterexample(goal, _NEVER))
+        if (reached := side.counterexample(goal, NO_DEADLINE))  # a no needs its witness, however late
     ]
     return _result(
         comparison,
@@ -197,13 +196,15 @@ def _consult_listings(
     ):
         try:
             # The longer list is sure to hold a witness.
-            state = own.beyond(other, names, _NEVER if len(own.states) >= len(other.states) else deadline)
+            state = own.beyond(
+                other, names, NO_DEADLINE if len(own.states) >= len(other.states) else deadline
+            )
         except Undecided:
             covered.append(False)
             continue
         covered.append(state is None)
         if state is not None:
-            reached = Reached.start(side.task).then(own.plan_to(state), _NEVER)
+            reached = Reached.start(side.task).then(own.plan_to(state), NO_DEADLINE)
             assert reached is not None and reached.solves()
             side.add(reached)
     return covered

@@ -14,9 +14,7 @@ from smtplan.pddl.model import Task
 from smtplan.pddl.steps import Step, malformation
 from smtplan.planning.replaying import replayed
 from smtplan.planning.walk import Walk
-from smtplan.solver.budget import Deadline, Undecided
-
-_NEVER = Deadline(None)
+from smtplan.solver.budget import NO_DEADLINE, Deadline, Undecided
 
 
 class Reached(NamedTuple):
@@ -51,7 +49,7 @@ class Reached(NamedTuple):
                 return shorter
         return self
 
-    def solves(self, deadline: Deadline = _NEVER) -> bool:
+    def solves(self, deadline: Deadline = NO_DEADLINE) -> bool:
         """Whether the plan meets the task's goal and obeys its constraints."""
         task = self.state.task
         if not timed(self.state, deadline).holds(task.problem.goal):

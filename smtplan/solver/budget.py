@@ -47,3 +47,6 @@ class Deadline:
     def with_grace(self) -> Deadline:
         """A little later, to check and write down an answer that came at the last moment."""
         return Deadline(self.remaining + _GRACE)
+
+
+NO_DEADLINE = Deadline(None)

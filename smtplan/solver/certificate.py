@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from smtplan.pddl.diagnostics import Diagnostic, InputError
 from smtplan.pddl.source import Source, clean, decode
-from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.budget import NO_DEADLINE, Deadline, Undecided
 
 FORMAT = 1
 MANIFEST = "certificate.json"
@@ -61,7 +61,7 @@ def write_certificate(
     """
     claim = json.loads(json.dumps(claim))
     sources = {name: Source(clean(text), name) for name, text in inputs.items()}
-    deadline = deadline or Deadline(None)
+    deadline = deadline or NO_DEADLINE
     obligations = derive(sources, claim, deadline)
     scripts = {f"{number:03}-{each.name}.smt2": each.script for number, each in enumerate(obligations, 1)}
     contents = {name: text.encode() for name, text in {**inputs, **scripts}.items()}

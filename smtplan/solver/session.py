@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from smtplan.solver.budget import Deadline, Undecided
+from smtplan.solver.budget import NO_DEADLINE, Deadline, Undecided
 from smtplan.solver.libz3 import Context
 from smtplan.solver.smtlib import Term, parse
 
@@ -128,7 +128,7 @@ def has_model(script: str) -> bool:
     reply = borrowed.run(f"(push){script}(check-sat)(get-info :reason-unknown)(pop)")
     answer, _, reason = reply.partition("\n")
     if answer not in ("sat", "unsat"):
-        raise given_up(reason, Deadline(None))
+        raise given_up(reason, NO_DEADLINE)
     _give_back(borrowed)
     return answer == "sat"
 

@@ -17,7 +17,7 @@ from smtplan.pddl.metered import metered
 from smtplan.pddl.model import Domain, Rule, Task
 from smtplan.pddl.steps import Step
 from smtplan.pddl.writer import write
-from smtplan.solver.budget import Deadline
+from smtplan.solver.budget import NO_DEADLINE, Deadline
 from smtplan.solver.loading import load
 from smtplan.solver.session import Session, has_model, session
 from smtplan.solver.smtlib import TRUE, Term, as_number, conjunction, equality, negation, real
@@ -25,7 +25,6 @@ from smtplan.solver.smtlib import TRUE, Term, as_number, conjunction, equality, 
 _STRETCH = 2000  # steps in one query: on very deep terms Z3 needs more than linear time and memory
 _PARTS_A_STEP = 10  # of rules, that a query of that length has room for
 _READINGS = 200_000  # of the rules' conditions, in one stretch
-_NEVER = Deadline(None)
 
 
 class Judgement(NamedTuple):
@@ -66,7 +65,7 @@ def _end_by_stretches(
         run = PlanSlice(metered(task, len(stretch)), stretch, watched=readings.conditions)
         succeeds = run.succeeds((), finished=False)
         with session(f"{run.script}(assert {succeeds})") as z3:
-            if not z3.satisfiable(_NEVER):
+            if not z3.satisfiable(NO_DEADLINE):
                 return None
             readings.record(run.readings, z3.values)
             task = metered(run.task, 0, run.remaining_problem(z3.values))
@@ -82,7 +81,7 @@ def _judge_one_start(
     if not has_model(run.asserting(run.succeeds(rules, finished=finished))):
         return None
     if finished and task.problem.metric:
-        return Judgement(None, _cost(run, length, finished, _NEVER))
+        return Judgement(None, _cost(run, length, finished, NO_DEADLINE))
     return Judgement(None, Fraction(length))
 
 

@@ -194,8 +194,6 @@ def test_a_row_that_hangs_or_kills_its_worker_changes_no_other(instant_limit):
         ("in -o absent/out", "absent/out: its folder does not exist"),
         ("in -o out --spec (always(arm-empty)", "--spec:1:1: error[unbalanced]"),
         ("in -o out --spec arm-empty", "no formula in brackets"),
-        ("in -o out --spec (always(arm-emty)) --domain blocksworld", "did you mean `arm-empty`?"),
-        ("in -o out --spec (always(on(b1))) --domain blocksworld", "--spec:1:"),
         ("in -o in --overwrite", "it is the input too"),
         ("in -o out.jsonl.gz", "plain JSON Lines"),
         ("in -o /dev/full -j 1", "/dev/full: No space left"),
@@ -218,6 +216,12 @@ def test_what_cannot_work_is_refused_by_cause(command, tmp_path, monkeypatch, ar
     assert cause in err
     assert sorted(os.listdir()) == ["empty", "in"]
     assert Path("in").read_text() == before
+
+
+def test_a_rule_for_all_rows_need_not_fit_the_default_domain():
+    rows = [{**TEXTS, "plan": PLANS[0]}]
+    (line,) = score("validate", rows, domain="gripper", spec="(sometime (holding b5))", jobs=1)
+    assert line["valid"] is True
 
 
 def test_a_rule_for_all_rows_may_name_the_objects_of_some():

@@ -19,13 +19,13 @@ from smtplan.encodings.invariants.kinds import (
 from smtplan.encodings.invariants.step import Vocabulary
 from smtplan.pddl.formulas import Atom, Equal, Not, Parameter
 from smtplan.pddl.model import Domain, Task
-from smtplan.solver.budget import Deadline
+from smtplan.solver.budget import NO_DEADLINE, Deadline
 from smtplan.solver.certificate import Obligation, Rejected
 
-_NEVER = Deadline(None)
 
-
-def obligations(task: Task, invariants: Sequence[Invariant], deadline: Deadline = _NEVER) -> list[Obligation]:
+def obligations(
+    task: Task, invariants: Sequence[Invariant], deadline: Deadline = NO_DEADLINE
+) -> list[Obligation]:
     """That no action breaks one from a state that satisfies all. The start is checked here and now."""
     for invariant in invariants:
         if not invariant.holds_in(task, task.problem.init):
