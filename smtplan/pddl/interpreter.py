@@ -245,6 +245,7 @@ class _Fixpoint(State):
         if fact not in self._truths:
             self._truths[fact] = False
             self._pending.append(fact)
+        self.task._recurs_to(fact)
         self._readers[fact].add(self._trying)
         return self._truths[fact]
 

@@ -9,7 +9,8 @@ from smtplan.pddl.formulas import Binding, Condition, Fact, Parameter
 from smtplan.pddl.limits import DERIVED_WORK_PER_STEP, MAX_DERIVED_WORK
 from smtplan.pddl.model import Problem, Task
 
-_WORK_PER_FACT = 100  # it stays in memory, while a tuple of a quantifier, which is 1, only takes time
+# Facts and the links between them stay in memory. A tuple of a quantifier, which is 1, only takes time.
+_WORK_PER_FACT, _WORK_PER_LINK = 100, 10
 _IN_AXIOM = ""  # no variable has this name; it marks a binding and all that extend it
 
 
@@ -38,6 +39,9 @@ class _MeteredTask(Task):
             if _IN_AXIOM in outer:
                 self._spend(1, outer[_IN_AXIOM])
             yield binding
+
+    def _recurs_to(self, derived: Fact) -> None:
+        self._spend(_WORK_PER_LINK, derived[0])
 
     def _spend(self, work: int, predicate: str) -> None:
         self.left -= work

@@ -290,6 +290,9 @@ class Task:
         for objects in product(*[self.objects_of(variable.types) for variable in variables]):
             yield {**outer, **dict(zip(names, objects, strict=True))}
 
+    def _recurs_to(self, derived: Fact) -> None:
+        """Called for each link that a fixpoint keeps in memory, so that a subclass can stop it."""
+
     def bodies(self, derived: Fact) -> Iterator[tuple[Condition, Binding]]:
         """The conditions from which a derived fact follows."""
         for axiom in self.domain.derived[derived[0]]:

@@ -135,6 +135,13 @@ def test_a_derived_fact_counts_for_much_more_than_a_tuple(monkeypatch):
     assert refusal(PAIRS, problem(90, goal="(forall (?a) (far ?a))"), "()") == "limit-derived"
 
 
+def test_the_links_that_a_recursion_keeps_count_too(monkeypatch):
+    monkeypatch.setattr(metered, "MAX_DERIVED_WORK", 10_000)
+    dense = domain("(:derived (d ?a) (exists (?b) (d ?b)))")
+    assert smtplan.validate(dense, problem(20, goal="(not (d o0))"), "()")
+    assert refusal(dense, problem(40, goal="(not (d o0))"), "()") == "limit-derived"
+
+
 def test_facts_are_derived_anew_only_after_a_step_that_bears_on_them(monkeypatch):
     monkeypatch.setattr(metered, "MAX_DERIVED_WORK", 10_000)
     assert smtplan.validate(POWER, CHAIN, "(on)\n(off)\n" * 100, spec="(always (not (live o29)))")
