@@ -89,7 +89,9 @@ def export(
 
 
 def _check_output(output: Path, rows: Path, overwrite: bool) -> None:
-    if not output.exists():
+    try:
+        output.stat()  # unlike `exists`, it reports a bad name on every Python
+    except (FileNotFoundError, NotADirectoryError):
         return
     fix = "name another file"
     if not output.is_file():
