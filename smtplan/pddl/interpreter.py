@@ -41,7 +41,7 @@ from smtplan.pddl.formulas import (
 )
 from smtplan.pddl.limits import MAX_DIGITS
 from smtplan.pddl.matching import FactIndex, candidates
-from smtplan.pddl.model import TOTAL_TIME, Domain, Task
+from smtplan.pddl.model import TOTAL_TIME, Domain, Strips, Task
 from smtplan.pddl.steps import Step, malformation
 from smtplan.pddl.writer import write, write_fact
 
@@ -272,32 +272,45 @@ def replay(start: State, steps: Iterable[Step], flips: dict[Fact, int] | None = 
     yield (state := State(start.task, facts, values))
     for number, step in enumerate(steps, 1):
         if not domain.axioms and (strips := domain.actions[step.action].strips):
-            # What `change` gives for the commonest kind of step, several times as fast.
-            row = step.args + strips.names
-            for pick in strips.needs:
-                if pick(row) not in facts:
-                    return
-            added, deleted = {pick(row) for pick in strips.adds}, {pick(row) for pick in strips.deletes}
-            deleted -= added
-        else:
-            try:
-                added, deleted, numbers = state.change(step)
-            except Inapplicable:
+            if not _take_strips(strips, step.args + strips.names, facts, flips, number):
                 return
-            values |= numbers
-            if inputs:
-                changed = {fact[0] for fact in (*(deleted & facts), *(added - facts), *numbers)}
-                kept = {
-                    name: each for name, each in state._derived.items() if inputs[name].isdisjoint(changed)
-                }
-        for fact in (deleted & facts) | (added - facts):
-            flips[fact] = number
-        facts -= deleted
-        facts |= added
-        state = State(start.task, facts, values)
+            yield state  # which has no derived facts to forget
+            continue
+        try:
+            added, deleted, numbers = state.change(step)
+        except Inapplicable:
+            return
+        flipped = (deleted & facts) | (added - facts)
+        flips.update(dict.fromkeys(flipped, number))
+        facts ^= flipped
+        values |= numbers
+        derived, state = state._derived, State(start.task, facts, values)
         if inputs:
-            state._derived = kept
+            changed = {fact[0] for fact in (*flipped, *numbers)}
+            state._derived = {
+                name: each for name, each in derived.items() if inputs[name].isdisjoint(changed)
+            }
         yield state
+
+
+def _take_strips(
+    strips: Strips, row: tuple[str, ...], facts: set[Fact], flips: dict[Fact, int], number: int
+) -> bool:
+    """Takes the commonest kind of step if it can, several times as fast as with `change`."""
+    for pick in strips.needs:
+        if pick(row) not in facts:
+            return False
+    added = []
+    for pick in strips.adds:
+        added.append(fact := pick(row))
+        if fact not in facts:
+            facts.add(fact)
+            flips[fact] = number
+    for pick in strips.deletes:
+        if (fact := pick(row)) in facts and fact not in added:
+            facts.remove(fact)
+            flips[fact] = number
+    return True
 
 
 @lru_cache(maxsize=64)

@@ -253,7 +253,7 @@ class Problem:
     def __hash__(self) -> int:
         return hash((self.name, self.init))
 
-    @property
+    @cached_property
     def uncertain(self) -> bool:
         return bool(self.unknown or self.choices)
 

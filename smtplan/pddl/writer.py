@@ -49,8 +49,8 @@ def write_number(number: Fraction) -> str:
 
 def write(formula: Condition | Expression) -> str:
     match formula:
-        case Atom(name, args) | Fluent(name, args):
-            return _form(name, *args)
+        case Atom() | Fluent():
+            return write_fact((formula.name, *formula.args))
         case Did(name, args):
             return _form("did", _form(name, *args))
         case Equal(left, right):

@@ -20,6 +20,7 @@ from smtplan.pddl.formulas import (
     Fluent,
     Forall,
     Not,
+    atom_of,
     conjuncts,
     substitute,
     walk,
@@ -102,7 +103,10 @@ def _why_not(state: State, step: Step) -> str | None:
 def _failing_parts(condition: Condition, binding: Binding, state: State) -> Iterator[Condition]:
     """The conjuncts and universal instances that do not hold."""
     for part in conjuncts(condition):
-        if isinstance(part, Forall):
+        if isinstance(part, Atom) and not state.task.domain.axioms:  # the commonest case, in fewer calls
+            if (fact := part.ground(binding)) not in state.facts:
+                yield atom_of(fact)
+        elif isinstance(part, Forall):
             for inner in state.task.bindings(part.variables, binding):
                 yield from _failing_parts(part.body, inner, state)
         elif not state.holds(part, binding):
