@@ -17,6 +17,7 @@ from smtplan.pddl.reader import read_condition, read_task
 from smtplan.solver import loading
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.session import Session
+from tests.countdown import Countdown
 from tests.equivalence.problems import ARGUMENTS, BLOCKS, ROADS, blocks, cycles, problem
 from tests.equivalence.test_listing import SWITCHES
 
@@ -25,19 +26,6 @@ NEVER = Deadline(None)
 # There are 16 states, with 32 facts in all. The goals differ only in the last state that a search sees.
 ANY = problem("a b c d", "", "")
 NOT_ALL = problem("a b c d", "", "(exists (?x) (not (on ?x)))")
-
-
-class Countdown(Deadline):
-    """It passes after so many looks at it."""
-
-    def __init__(self, looks):
-        super().__init__(None)
-        self.looks = looks
-
-    def check(self):
-        self.looks -= 1
-        if self.looks < 0:
-            raise Undecided("timeout")
 
 
 def listing(most_states):

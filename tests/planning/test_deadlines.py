@@ -25,6 +25,7 @@ from smtplan.planning.space import StateSpace
 from smtplan.planning.targets import steer_to
 from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.session import Session
+from tests.countdown import Countdown
 from tests.examples import DOMAIN
 from tests.planning.tasks import ROAD_TRIP, blocks, names, problem
 
@@ -36,52 +37,39 @@ RULES = [
 ]
 
 
-class Looks(Deadline):
-    """Passes once it has been looked at so often."""
-
-    def __init__(self, looks):
-        super().__init__(None)
-        self.looks = looks
-
-    def check(self):
-        self.looks -= 1
-        if self.looks < 0:
-            raise Undecided("timeout")
-
-
 @pytest.mark.parametrize("rule", RULES)
 def test_a_rule_over_many_tuples_can_be_stopped(rule):
     ground, rules = GroundTask(TASK, NEVER), read_spec(TASK, rule)
     with pytest.raises(Undecided):
-        StateSpace(ground, Looks(1000), rules=rules.temporal)
+        StateSpace(ground, Countdown(1000), rules=rules.temporal)
     with pytest.raises(Undecided):
-        replayed(TASK, [], rules.temporal, Looks(1000))
+        replayed(TASK, [], rules.temporal, Countdown(1000))
 
 
 def test_the_unrolling_stops_while_it_expands_a_rule():
     system = TransitionSystem(GroundTask(TASK, NEVER), NEVER, rules=read_spec(TASK, RULES[0]))
-    system.deadline = Looks(1000)
+    system.deadline = Countdown(1000)
     with pytest.raises(Undecided):
         _ = Unrolling(system)._rules
 
 
 def test_a_long_replay_can_be_stopped():
     plan = [Step("pick-up", ["b1"]), Step("put-down", ["b1"])] * 100
-    assert replayed(TASK, plan, (), Looks(1000)) is not None
+    assert replayed(TASK, plan, (), Countdown(1000)) is not None
     with pytest.raises(Undecided):
-        replayed(TASK, plan, (), Looks(100))
+        replayed(TASK, plan, (), Countdown(100))
 
 
 def test_the_slice_of_a_long_plan_can_be_stopped():
     plan = [Step("pick-up", ["b1"]), Step("put-down", ["b1"])] * 100
     with pytest.raises(Undecided):
-        PlanSlice(TASK, plan, history=True, deadline=Looks(50))
+        PlanSlice(TASK, plan, history=True, deadline=Countdown(50))
 
 
 @pytest.mark.parametrize("ending", ["", "(put-down b1)"], ids=["valid", "invalid"])
 def test_the_recheck_of_a_long_plan_can_be_stopped(ending, tmp_path, monkeypatch):
     validate(DOMAIN, TASK.problem, "(pick-up b1) (put-down b1)" * 100 + ending, certificate=tmp_path)
-    monkeypatch.setattr(rechecking, "Deadline", lambda _: Looks(100))
+    monkeypatch.setattr(rechecking, "Deadline", lambda _: Countdown(100))
     assert rechecking.recheck(tmp_path).reason == "timeout"
 
 
@@ -99,16 +87,16 @@ def test_a_quantifier_that_reads_no_atom_can_be_stopped(place):
       (:action a :precondition {precondition} :effect (p))"""
     ground = GroundTask(task_of(domain.format(**parts), 6, parts["goal"]), NEVER)
     with pytest.raises(Undecided):
-        TransitionSystem(ground, Looks(100))
+        TransitionSystem(ground, Countdown(100))
 
 
 def test_steering_can_be_stopped_within_a_step():
     task = task_of(f"(:predicates (p)) (:action a :precondition {ATOMLESS} :effect (p))", 6, "(p)")
     goal = [(("p",), True)]
     arguments = State.initial(task), goal, Propagation(Theory(task, ()), NEVER).given(goal), ()
-    assert steer_to(*arguments, Looks(1000)) == ["(a)"]
+    assert steer_to(*arguments, Countdown(1000)) == ["(a)"]
     with pytest.raises(Undecided):
-        steer_to(*arguments, Looks(100))
+        steer_to(*arguments, Countdown(100))
 
 
 @pytest.mark.parametrize(
@@ -116,7 +104,7 @@ def test_steering_can_be_stopped_within_a_step():
 )
 def test_a_certificate_is_given_up_when_the_time_is(ask, question, tmp_path, monkeypatch):
     expected = ask(*ROAD_TRIP, **question)
-    monkeypatch.setattr(Deadline, "with_grace", lambda _: Looks(100))
+    monkeypatch.setattr(Deadline, "with_grace", lambda _: Countdown(100))
     result = ask(*ROAD_TRIP, **question, certificate=tmp_path)
     assert (result.verdict, result.reason) == (expected.verdict, expected.reason)
     assert (result.warnings[-1].code, list(tmp_path.iterdir())) == ("no-certificate", [])
