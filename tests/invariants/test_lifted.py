@@ -9,9 +9,9 @@ from smtplan.encodings.invariants.lifted import Finder
 from smtplan.encodings.invariants.prover import Prover
 from smtplan.pddl.formulas import Atom, Parameter
 from smtplan.pddl.reader import read_task
-from smtplan.solver.budget import Deadline, Undecided
 from smtplan.solver.certificate import Rejected
 from smtplan.solver.second_solver import cvc5_satisfiable
+from tests.countdown import Countdown
 from tests.invariants.tasks import BLOCKS, FOREVER, blocks, domain_text, on_the_table, problem_text, proved
 
 ONE_PLACE = "for each ?x, exactly one of (holding ?x) (on ?x *) (on-table ?x)"
@@ -188,17 +188,8 @@ def test_a_premise_may_repeat_a_variable():
     assert "(p ?x ?y) implies (q ?y)" in proved(domain, problem_text("a", "(q a)"))
 
 
-class Countdown(Deadline):
-    """Runs out at a given check, whatever the clock says."""
-
-    def __init__(self, checks):
-        super().__init__(None)
-        self.checks = checks
-
-    def check(self):
-        self.checks -= 1
-        if self.checks < 0:
-            raise Undecided("timeout")
+class SharedCountdown(Countdown):
+    """Each part of the work counts against the same looks."""
 
     def sooner(self, seconds):
         return self
@@ -206,12 +197,12 @@ class Countdown(Deadline):
 
 def test_a_search_that_is_cut_short_gives_an_inductive_part_and_is_not_remembered():
     task = read_task(BLOCKS, on_the_table(3))
-    ample = Countdown(10**6)
+    ample = SharedCountdown(10**6)
     whole = Finder(BLOCKS).surviving(task, ample)
     sizes = set()
-    for checks in ((10**6 - ample.checks) * fifths // 5 for fifths in range(5)):
+    for checks in ((10**6 - ample.looks) * fifths // 5 for fifths in range(5)):
         finder = Finder(BLOCKS)
-        part = finder.surviving(task, Countdown(checks))
+        part = finder.surviving(task, SharedCountdown(checks))
         assert not part.complete
         assert not any(
             cvc5_satisfiable(each.script, FOREVER) for each in evidence.obligations(task, part.invariants)
